@@ -1,0 +1,3 @@
+from gpuori.cli import run
+
+run()

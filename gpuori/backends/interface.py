@@ -1,0 +1,100 @@
+"""What a backend does, and the data that it does it on."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuori.bases import Codes
+from gpuori.features.tracks import MIRROR, TRACK_COUNT, Track
+from gpuori.models.locator import Motifs, Scorer, SiteFeatures
+
+WORD = 64  # Tracks hold a bit a base, in words of this size.
+GUARD = 2 * WORD
+
+# A site is one integer: position << SITE_SHIFT | motif << 1 | is on the reverse strand.
+SITE_SHIFT = 4
+Sites = NDArray[np.int64]
+
+DeviceArray = Any  # A NumPy or a CuPy array, as the backend has it.
+Loaded = TypeVar("Loaded")
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Records, or parts of records, side by side with one UNKNOWN between them.
+
+    `codes` is a whole number of words, and has at least GUARD unknown codes at each end for kernels to overrun into.
+    """
+
+    codes: Codes
+    starts: NDArray[np.int64]  # [record] its span in `codes`
+    ends: NDArray[np.int64]
+    offsets: NDArray[np.int64]  # [record] add to an index in `codes` for the coordinate on the record
+    names: list[str]
+    owned: range  # What starts here is this batch's to report; the rest overlaps its neighbours.
+
+    def record_at(self, positions: NDArray[np.int64]) -> NDArray[np.intp]:
+        return np.searchsorted(self.starts, positions, side="right") - 1
+
+
+def split_sites(sites: Sites) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
+    """Position, motif, and whether on the reverse strand."""
+    return sites >> SITE_SHIFT, (sites & ((1 << SITE_SHIFT) - 1)) >> 1, (sites & 1).astype(np.bool_)
+
+
+@lru_cache(maxsize=16)
+def window_plan(features: SiteFeatures) -> NDArray[np.uint32]:
+    """[strand, window, 4]: each window as differences in a site's flat table of running counts, [edge, track].
+
+    The four cells are the track at the window's two ends, then Track.KNOWN at the same two.
+    """
+    tracks, starts, stops = features.windows.T
+    plan = []
+    for track, ends in ((tracks, (starts, stops)), (MIRROR[tracks], (-stops, -starts))):
+        first, last = (np.searchsorted(features.edges, end) * TRACK_COUNT for end in ends)
+        plan.append(np.column_stack([first + track, last + track, first + Track.KNOWN, last + Track.KNOWN]))
+    return np.array(plan, np.uint32)
+
+
+class Backend(ABC, Generic[Loaded]):
+    """The three steps of a model, on one kind of device. Threads may share a backend, each with its own batch."""
+
+    device: str
+    batch_size: int  # bases
+    sites_per_pass: int  # how many sites have their features in memory at once
+    workers: int  # batches in progress at once
+
+    @abstractmethod
+    def load(self, batch: Batch) -> AbstractContextManager[Loaded]:
+        """Put a batch on the device and mark its tracks. The other steps run inside this context."""
+
+    @abstractmethod
+    def find_sites(self, loaded: Loaded, motifs: Motifs) -> DeviceArray:
+        """Sites, in any order."""
+
+    @abstractmethod
+    def measure(self, loaded: Loaded, sites: DeviceArray, features: SiteFeatures) -> DeviceArray:
+        """int16 [feature, site]."""
+
+    @abstractmethod
+    def score(self, values: DeviceArray, scorer: Scorer) -> DeviceArray:
+        """int32 [site]."""
+
+    @abstractmethod
+    def to_host(self, array: DeviceArray) -> NDArray[Any]: ...
+
+    def score_sites(
+        self, loaded: Loaded, motifs: Motifs, features: SiteFeatures, scorer: Scorer
+    ) -> tuple[Sites, NDArray[np.int32]]:
+        """All three steps. Only the sites and their scores leave the device."""
+        sites = self.find_sites(loaded, motifs)
+        scores = np.empty(len(sites), np.int32)
+        for start in range(0, len(sites), self.sites_per_pass):
+            part = slice(start, start + self.sites_per_pass)
+            scores[part] = self.to_host(self.score(self.measure(loaded, sites[part], features), scorer))
+        return self.to_host(sites), scores

@@ -1,0 +1,42 @@
+"""Messages and progress, on standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+def say(message: str) -> None:
+    print(f"gpuori: {printable(message)}", file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Names come from users' files, and must not steer a terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar(wanted: bool = True) -> Iterator[Callable[[str, float | None], None]]:
+    """Yields a function that takes a caption and the share done, or None. Shows nothing unless on a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda caption, share: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def show(caption: str, share: float | None) -> None:
+            bar.update(task, description=caption, completed=share, total=None if share is None else 1)
+
+        yield show
+
+
+@contextmanager
+def training_bar() -> Iterator[Callable[[int, int], None]]:
+    with progress_bar() as show:
+        yield lambda done, total: show(f"Fitted {done} of {total}", done / total)

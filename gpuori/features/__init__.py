@@ -1,0 +1,1 @@
+"""What each feature is. The backends compute them."""

@@ -1,0 +1,121 @@
+"""BED files: calls out, intervals in."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import BinaryIO, Literal, NamedTuple
+
+from gpuori.errors import InputError, sample_of
+from gpuori.formats.source import PathLike, label_of, open_source
+
+_COORDINATE = re.compile(r"[0-9]{1,18}")
+
+
+class Call(NamedTuple):
+    """One predicted origin. Coordinates are 0-based and half-open, as in BED."""
+
+    chrom: str
+    start: int
+    end: int
+    probability: float
+    strand: Literal["+", "-", "."]
+    core_start: int
+    core_end: int
+
+    @property
+    def position(self) -> int:
+        """The middle of the core: where the call stands."""
+        return (self.core_start + self.core_end) // 2
+
+    @property
+    def name(self) -> str:
+        return f"ori_{self.chrom}_{self.position + 1}"
+
+    def to_bed(self) -> str:
+        score = round(1000 * self.probability)
+        fields = (self.chrom, self.start, self.end, self.name, score, self.strand, self.core_start, self.core_end)
+        return "\t".join(map(str, fields))
+
+
+class Interval(NamedTuple):
+    chrom: str
+    start: int
+    end: int
+
+
+def write_calls(calls: Iterable[Call], stream: BinaryIO) -> None:
+    for call in calls:
+        stream.write(f"{call.to_bed()}\n".encode(errors="surrogateescape"))
+
+
+def read_intervals(path: PathLike) -> list[Interval]:
+    """The distinct intervals of a BED file, sorted, so that the order of its rows changes nothing."""
+    return sorted({interval for _, interval, _ in _rows(path)})
+
+
+def read_calls(path: PathLike) -> list[Call]:
+    """Calls from any tool. Rows with no score rank equally, and one with no thick part stands at its middle."""
+    calls = []
+    for where, (chrom, start, end), extra in _rows(path):
+        score = _score(extra[1], where) if len(extra) > 1 and extra[1] != "." else 0.0
+        core = (start, end)
+        if len(extra) > 4 and all(map(_COORDINATE.fullmatch, extra[3:5])):
+            thick = int(extra[3]), int(extra[4])
+            core = thick if start <= thick[0] < thick[1] <= end else core
+        calls.append(Call(chrom, start, end, score / 1000, ".", *core))
+    return calls
+
+
+def check_fit(intervals: Iterable[Interval], lengths: Mapping[str, int], label: str) -> None:
+    """Refuse intervals that cannot be from the genome with these record lengths."""
+    intervals = list(intervals)
+    if strangers := dict.fromkeys(interval.chrom for interval in intervals if interval.chrom not in lengths):
+        raise InputError(
+            f"{label} names sequences that the genome lacks: {sample_of(strangers)}. "
+            f"The genome has {sample_of(lengths)}"
+        )
+    for chrom, start, end in intervals:
+        if end > lengths[chrom]:
+            raise InputError(
+                f"{label}: {chrom}:{start}-{end} ends past the {lengths[chrom]:,} bases of {chrom!r}; "
+                f"is it from another assembly? The genome has {sample_of(lengths)}"
+            )
+
+
+def _score(text: str, where: str) -> float:
+    try:
+        score = float(text)
+    except ValueError:
+        score = math.nan
+    if not math.isfinite(score):
+        raise InputError(f"{where}: the score {text!r} is not a number")
+    return score
+
+
+def _rows(path: PathLike) -> Iterator[tuple[str, Interval, list[str]]]:
+    """Each data row's place in the file, its interval and its further columns."""
+    with open_source(path) as source:
+        text = source.read().decode("utf-8-sig", errors="surrogateescape")
+    if "\0" in text:
+        raise InputError(f"{label_of(path)}: this is UTF-16 or binary data; save it as plain, tab-separated text")
+    header_allowed = True
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        words = line.split()
+        if not words or words[0].startswith("#") or words[0] in ("track", "browser"):
+            continue
+        # Where tabs divide the columns, a name may hold spaces or be empty.
+        fields = [field.strip() for field in line.strip().split("\t")]
+        if fields[:3] != words[:3]:
+            fields = words
+        where = f"{label_of(path)}, line {number}"
+        if len(fields) >= 3 and all(map(_COORDINATE.fullmatch, fields[1:3])):
+            interval = Interval(fields[0], int(fields[1]), int(fields[2]))
+            if interval.start >= interval.end:
+                raise InputError(f"{where}: the end ({interval.end}) must lie after the start ({interval.start})")
+            yield where, interval, fields[3:]
+        elif not (header_allowed and len(fields) >= 3 and not re.search(r"\d", fields[1] + fields[2])):
+            raise InputError(
+                f"{where}: expected a name, then start and end as whole numbers, between tabs or spaces; "
+                f"found {line[:60]!r}"
+            )
+        header_allowed = False

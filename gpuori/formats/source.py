@@ -1,0 +1,71 @@
+"""Opening an input: a file, a pipe or standard input, compressed or not."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from xopen import xopen
+
+from gpuori.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+STANDARD_STREAM = "-"
+
+# The empty block that ends every BGZF file (SAM specification, section 4.1.2).
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+
+def label_of(path: PathLike) -> str:
+    return "standard input" if os.fspath(path) == STANDARD_STREAM else os.fspath(path)
+
+
+class Source:
+    """Decompressed bytes, with every failure to read them raised as an InputError."""
+
+    def __init__(self, raw: BinaryIO, label: str) -> None:
+        self.label = label
+        self._raw = raw
+        status = os.fstat(raw.fileno())
+        self._size = status.st_size if stat.S_ISREG(status.st_mode) else 0
+        self._stream = xopen(raw, "rb", threads=0)
+        self.compressed = self._stream is not raw
+        if self.compressed and self._size:
+            self._check_bgzf_end()
+
+    def _check_bgzf_end(self) -> None:
+        """bgzip writes whole blocks, so a file that it never finished is still valid gzip."""
+        head = os.pread(self._raw.fileno(), 16, 0)
+        tail = os.pread(self._raw.fileno(), len(_BGZF_END), max(self._size - len(_BGZF_END), 0))
+        if head[:4] == _BGZF_END[:4] and head[12:] == _BGZF_END[12:16] and tail != _BGZF_END:
+            raise InputError(f"{self.label}: the archive is truncated (it lacks bgzip's end-of-file block)")
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._stream.read(size)
+        except Exception as error:  # Each decompressor has its own error types.
+            cause = "the archive is truncated or corrupt" if self.compressed else "cannot be read"
+            raise InputError(f"{self.label}: {cause} ({error})") from error
+
+    @property
+    def fraction_read(self) -> float | None:
+        """None for a pipe, whose size is not known."""
+        return self._raw.tell() / self._size if self._size else None
+
+
+@contextmanager
+def open_source(path: PathLike) -> Iterator[Source]:
+    label = label_of(path)
+    try:
+        descriptor = os.dup(sys.stdin.fileno()) if os.fspath(path) == STANDARD_STREAM else os.open(path, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"{label}: {error.strerror}") from error
+    if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise InputError(f"{label}: is a folder, not a file")
+    # Opened by descriptor, the file has no name for xopen to trust over its content.
+    with open(descriptor, "rb") as raw:
+        yield Source(raw, label)

@@ -1,0 +1,1 @@
+"""Models as plain arrays, their file format, and the bundled ones."""

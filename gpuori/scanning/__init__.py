@@ -1,0 +1,1 @@
+"""From a stream of bases to calls: batching, the scan loop and peak calling."""

@@ -1,0 +1,76 @@
+"""Cutting the stream of pieces into batches. Long records are cut with overlap, and short ones packed together."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from gpuori.backends.interface import GUARD, WORD, Batch
+from gpuori.bases import UNKNOWN
+from gpuori.formats.pieces import Piece
+
+
+class Batcher:
+    """Each batch owns `size` codes of the stream, and carries `margin` more on each side.
+
+    Positions here count codes from the start of the stream.
+    """
+
+    def __init__(self, size: int, margin: int, shortest: int = 0) -> None:
+        self.size = size
+        self.margin = margin
+        self.records = 0
+        self.short_records = 0  # those under `shortest` bases
+        self._shortest = shortest
+        self._pieces: deque[tuple[int, Piece]] = deque()
+        self._names: list[str] = []
+        self._starts = np.empty(0, np.int64)
+        self._read = 0
+
+    @property
+    def bases(self) -> int:
+        return self._read - self.records
+
+    def batches(self, pieces: Iterable[Piece]) -> Iterator[Batch]:
+        owned = 0
+        for piece in pieces:
+            self._take(piece)
+            while self._read >= owned + self.size + self.margin:
+                yield self._cut(owned, owned + self.size)
+                owned += self.size
+        if self.records:
+            self.short_records += int(self._read - self._starts[-1] < self._shortest)
+        for start in range(owned, self._read, self.size):
+            yield self._cut(start, min(start + self.size, self._read))
+
+    def _take(self, piece: Piece) -> None:
+        self._pieces.append((self._read, piece))
+        if piece.names:
+            starts = piece.starts + self._read
+            lengths = np.diff(np.concatenate([self._starts[-1:], starts])) - 1
+            self.short_records += int(np.count_nonzero(lengths < self._shortest))
+            self.records += len(starts)
+            self._starts = np.concatenate([self._starts, starts])
+            self._names += piece.names
+        self._read += len(piece.codes)
+
+    def _cut(self, owned_start: int, owned_stop: int) -> Batch:
+        low, high = max(owned_start - self.margin, 0), min(owned_stop + self.margin, self._read)
+        self._forget_before(low)
+        parts = [piece.codes[max(low - at, 0) : high - at] for at, piece in self._pieces if at < high]
+        guards = np.full(GUARD + (low - high) % WORD, UNKNOWN, np.uint8)
+        codes = np.concatenate([guards[:GUARD], *parts, guards])
+
+        count = int(np.searchsorted(self._starts, high, side="right"))
+        starts = self._starts[:count]
+        ends = np.append(starts[1:] - 1, high)
+        shift = GUARD - low
+        owned = range(owned_start + shift, owned_stop + shift)
+        return Batch(codes, np.maximum(starts, low) + shift, ends + shift, -starts - shift, self._names[:count], owned)
+
+    def _forget_before(self, position: int) -> None:
+        while len(self._pieces) > 1 and self._pieces[1][0] <= position:
+            self._pieces.popleft()
+        current = max(int(np.searchsorted(self._starts, position, side="right")) - 1, 0)
+        self._starts = self._starts[current:]
+        del self._names[:current]

@@ -1,0 +1,1 @@
+"""Learning models, and measuring them."""
