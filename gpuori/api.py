@@ -181,7 +181,7 @@ def _check_shared_names(
     names, other_names = (dict.fromkeys(row.chrom for row in rows) for rows in (these, those))
     if names and other_names and names.keys().isdisjoint(other_names):
         raise InputError(
-            f"no sequence name is shared: {label} has {sample_of(names)}, and {other_label} has {sample_of(other_names)}"
+            f"no sequence name is shared: {label} has {sample_of(names)}; {other_label} has {sample_of(other_names)}"
         )
 
 

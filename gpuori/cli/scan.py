@@ -53,8 +53,8 @@ def scan(
         with closing(calls), open_output(output, inputs=(genome, model)) as stream:
             write_calls(calls, stream)
 
-    skipped = f" ({calls.skipped_records:,} skipped: empty or too short to score)" if calls.skipped_records else ""
-    say(
-        f"{counted(calls.bases, 'base')} in {counted(calls.records, 'record')}{skipped}, {counted(calls.calls, 'call')}, "
-        f"model {calls.model.card.title}, {calls.device}, {time.perf_counter() - started:.2f} s"
-    )
+    scanned = f"{counted(calls.bases, 'base')} in {counted(calls.records, 'record')}"
+    if calls.skipped_records:
+        scanned += f" ({calls.skipped_records:,} skipped: empty or too short to score)"
+    seconds = time.perf_counter() - started
+    say(f"{scanned}, {counted(calls.calls, 'call')}, model {calls.model.card.title}, {calls.device}, {seconds:.2f} s")

@@ -45,6 +45,7 @@ def train(
     figures = model.card.out_of_fold
     say(
         f"trained on {model.card.origins:,} origins in {model.card.bases:,} bases; out of fold, "
-        f"precision {figures['precision']:.2f} and recall {figures['recall']:.2f} at the threshold {model.min_score:.2f}, "
-        f"average precision {figures['average_precision']:.2f}; {time.perf_counter() - started:.0f} s"
+        f"precision {figures['precision']:.2f} and recall {figures['recall']:.2f} "
+        f"at the threshold {model.min_score:.2f}, average precision {figures['average_precision']:.2f}; "
+        f"{time.perf_counter() - started:.0f} s"
     )

@@ -105,7 +105,7 @@ def _rows(path: PathLike) -> Iterator[tuple[str, Interval, list[str]]]:
             continue
         # Where tabs divide the columns, a name may hold spaces or be empty.
         fields = [field.strip() for field in line.strip().split("\t")]
-        if fields[:3] != words[:3]:
+        if len(fields) < 3 or " " in "".join(fields[:3]):
             fields = words
         where = f"{label_of(path)}, line {number}"
         if len(fields) >= 3 and all(map(_COORDINATE.fullmatch, fields[1:3])):

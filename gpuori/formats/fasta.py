@@ -40,14 +40,15 @@ class FastaReader:
             if fault:
                 raise self._error(fault, text, read)
             unread = text[read:]
-            names = name_bytes[:named].tobytes().decode(errors="surrogateescape").split("\n")[:-1]
+            words = name_bytes[:named].tobytes().decode(errors="surrogateescape").split("\n")[:-1]
+            names = [(word.split() or [word])[0] for word in words]  # The kernel knows no no-break spaces.
             self._refuse_repeats(names)
             yield Piece(codes[:written], names, starts[:records].copy())
         if not self._seen:
             raise InputError(f"{self._source.label}: the file is empty")
 
     def _blocks(self) -> Iterator[bytes]:
-        while block := self._source.read(self._piece_size):
+        while block := self._source.read_some(self._piece_size):
             yield block
         yield b"\n\n"  # Completes a last line, and whatever the kernel was waiting to see the end of.
 

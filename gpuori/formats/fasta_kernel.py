@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from gpuori import simd
 from gpuori.bases import UNKNOWN, A, C, Codes, G, T
 from gpuori.jit import kernel
+from gpuori.simd import BYTE_LANES
 
 MAX_NAME_BYTES = 1000
 
@@ -67,17 +68,17 @@ def decode(
     fault = NO_FAULT
     read = written = records = name_bytes = 0
     while read < len(text):
-        if (mode == LINE_START or mode == IN_SEQUENCE) and read + simd.LANES < len(text):
-            block = simd.load(text, read)
-            nibbles = simd.bitwise_and(block, simd.splat(15))
-            upper = simd.bitwise_and(block, simd.splat(_UPPER_CASE))
+        if (mode == LINE_START or mode == IN_SEQUENCE) and read + BYTE_LANES < len(text):
+            block = simd.load(text, read, BYTE_LANES)
+            nibbles = simd.bitwise_and(block, 15)
+            upper = simd.bitwise_and(block, _UPPER_CASE)
             run = simd.trailing_zeros(~simd.equal(upper, simd.lookup(_LETTER_OF_NIBBLE, 0, nibbles)))
             if run:
                 simd.store(codes, written, simd.lookup(_CODE_OF_NIBBLE, 0, nibbles))
                 read += run
                 written += run
                 mode, after_cr = IN_SEQUENCE, False
-                if run == simd.LANES:
+                if run == BYTE_LANES:
                     continue
 
         byte = text[read]

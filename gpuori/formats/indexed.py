@@ -11,11 +11,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pyfaidx
 
 from gpuori.errors import InputError
 from gpuori.formats.fasta import FastaReader
-from gpuori.formats.pieces import PIECE_SIZE, Piece, encode_bases, record_opening
+from gpuori.formats.fasta_kernel import CODE_OF_BYTE
+from gpuori.formats.pieces import PIECE_SIZE, Piece, record_opening
 from gpuori.formats.region import Region
 from gpuori.formats.source import STANDARD_STREAM, PathLike, open_source
 
@@ -62,7 +64,9 @@ def _fetch(fasta: pyfaidx.Faidx, region: Region) -> Iterator[Piece]:
     yield record_opening(region.name)
     end = min(region.end, fasta.index[region.name].rlen)
     for start in range(region.start, end, PIECE_SIZE):
-        yield Piece(encode_bases(fasta.fetch(region.name, start + 1, min(start + PIECE_SIZE, end)), region.name))
+        # Blanks are not skipped here. pyfaidx counts them as bases, so a file that has them must fail its check.
+        text = fasta.fetch(region.name, start + 1, min(start + PIECE_SIZE, end))
+        yield Piece(CODE_OF_BYTE[np.frombuffer(text.encode(), np.uint8)])
 
 
 def _fingerprint(pieces: Iterable[Piece]) -> tuple[list[str], int]:
@@ -77,7 +81,7 @@ def _fingerprint(pieces: Iterable[Piece]) -> tuple[list[str], int]:
 def _build(path: PathLike, index: Path) -> None:
     """Leaves an empty entry for a file that is not to be indexed, so that the work is not repeated."""
     with open_source(path) as source:
-        streamed = None if source.compressed or _has_long_line(path) else _fingerprint(FastaReader(source))
+        streamed = None if source.compressed or _has_awkward_lines(path) else _fingerprint(FastaReader(source))
     with tempfile.TemporaryDirectory(dir=index.parent) as scratch:
         draft = Path(scratch, index.name)
         if not (streamed and len(streamed[0]) <= _MOST_RECORDS and _indexed_fingerprint(path, draft) == streamed):
@@ -85,10 +89,11 @@ def _build(path: PathLike, index: Path) -> None:
         draft.replace(index)
 
 
-def _has_long_line(path: PathLike) -> bool:
+def _has_awkward_lines(path: PathLike) -> bool:
+    """Very long ones; or a CR, since with mixed line ends, lines of equal size can hold unequal numbers of bases."""
     with open(path, "rb") as handle:
         blocks = iter(lambda: handle.read(_LONGEST_LINE), b"")
-        return any(len(block) == _LONGEST_LINE and b"\n" not in block for block in blocks)
+        return any(b"\r" in block or (len(block) == _LONGEST_LINE and b"\n" not in block) for block in blocks)
 
 
 def _indexed_fingerprint(path: PathLike, index: Path) -> tuple[list[str], int] | None:

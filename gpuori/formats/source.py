@@ -5,7 +5,8 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from io import BufferedIOBase, BufferedReader
+from typing import cast
 
 from xopen import xopen
 
@@ -26,12 +27,12 @@ def label_of(path: PathLike) -> str:
 class Source:
     """Decompressed bytes, with every failure to read them raised as an InputError."""
 
-    def __init__(self, raw: BinaryIO, label: str) -> None:
+    def __init__(self, raw: BufferedReader, label: str) -> None:
         self.label = label
         self._raw = raw
         status = os.fstat(raw.fileno())
         self._size = status.st_size if stat.S_ISREG(status.st_mode) else 0
-        self._stream = xopen(raw, "rb", threads=0)
+        self._stream = cast(BufferedIOBase, xopen(raw, "rb", threads=0))
         self.compressed = self._stream is not raw
         if self.compressed and self._size:
             self._check_bgzf_end()
@@ -44,8 +45,18 @@ class Source:
             raise InputError(f"{self.label}: the archive is truncated (it lacks bgzip's end-of-file block)")
 
     def read(self, size: int = -1) -> bytes:
-        try:
+        with self._reading():
             return self._stream.read(size)
+
+    def read_some(self, most: int) -> bytes:
+        """What has arrived. Waiting for a full block from a stalled pipe would also hold up Ctrl-C."""
+        with self._reading():
+            return self._stream.read1(most)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:  # Each decompressor has its own error types.
             cause = "the archive is truncated or corrupt" if self.compressed else "cannot be read"
             raise InputError(f"{self.label}: {cause} ({error})") from error

@@ -1,5 +1,6 @@
 """Cutting the stream of pieces into batches. Long records are cut with overlap, and short ones packed together."""
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator
 
@@ -24,7 +25,7 @@ class Batcher:
         self._shortest = shortest
         self._pieces: deque[tuple[int, Piece]] = deque()
         self._names: list[str] = []
-        self._starts = np.empty(0, np.int64)
+        self._starts: list[int] = []
         self._read = 0
 
     @property
@@ -47,10 +48,10 @@ class Batcher:
         self._pieces.append((self._read, piece))
         if piece.names:
             starts = piece.starts + self._read
-            lengths = np.diff(np.concatenate([self._starts[-1:], starts])) - 1
+            lengths = np.diff(starts, prepend=self._starts[-1:]) - 1
             self.short_records += int(np.count_nonzero(lengths < self._shortest))
             self.records += len(starts)
-            self._starts = np.concatenate([self._starts, starts])
+            self._starts += starts.tolist()
             self._names += piece.names
         self._read += len(piece.codes)
 
@@ -61,8 +62,8 @@ class Batcher:
         guards = np.full(GUARD + (low - high) % WORD, UNKNOWN, np.uint8)
         codes = np.concatenate([guards[:GUARD], *parts, guards])
 
-        count = int(np.searchsorted(self._starts, high, side="right"))
-        starts = self._starts[:count]
+        count = bisect_right(self._starts, high)
+        starts = np.array(self._starts[:count], np.int64)
         ends = np.append(starts[1:] - 1, high)
         shift = GUARD - low
         owned = range(owned_start + shift, owned_stop + shift)
@@ -71,6 +72,5 @@ class Batcher:
     def _forget_before(self, position: int) -> None:
         while len(self._pieces) > 1 and self._pieces[1][0] <= position:
             self._pieces.popleft()
-        current = max(int(np.searchsorted(self._starts, position, side="right")) - 1, 0)
-        self._starts = self._starts[current:]
-        del self._names[:current]
+        current = max(bisect_right(self._starts, position) - 1, 0)
+        del self._starts[:current], self._names[:current]

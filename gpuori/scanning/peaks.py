@@ -43,11 +43,11 @@ def find_peaks(
 ) -> NDArray[np.intp]:
     """Indices of the sites that are the best within `min_distance` on their record."""
     centres = core_centres(sites, motifs)
-    order = np.argsort(centres)
+    order: NDArray[np.intp] = np.argsort(centres)
     order = order[batch.codes[centres[order]] != UNKNOWN]
     _, motif, reverse = split_sites(sites[order])
     ranks = scores[order].astype(np.int64) * len(motifs) - motif
-    return order[_unbeaten(centres[order], batch.record_at(centres[order]), ranks, reverse, min_distance)]
+    return np.extract(_unbeaten(centres[order], batch.record_at(centres[order]), ranks, reverse, min_distance), order)
 
 
 def make_calls(

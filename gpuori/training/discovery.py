@@ -54,7 +54,8 @@ def _words(bags: Bags, length: int) -> NDArray[np.int64]:
     words = np.zeros(columns.shape[1], np.int64)
     for column in columns:
         words = 4 * words + np.where(column == UNKNOWN, 4**length, column)
-    return np.minimum(words, 4**length)
+    words[words > 4**length] = 4**length
+    return words
 
 
 def _seeds(origins: Bags, background: Bags, length: int) -> Iterator[NDArray[np.int64]]:

@@ -76,8 +76,8 @@ def fit_locator(
 
 
 def _background_positions(codes: Codes, labels: NDArray[np.int32], rng: np.random.Generator) -> NDArray[np.int64]:
-    positions = rng.integers(len(codes), size=60_000)
-    positions = positions[(labels[positions] == BACKGROUND) & (codes[positions] != UNKNOWN)]
+    drawn = rng.integers(len(codes), size=60_000)
+    positions: NDArray[np.int64] = drawn[(labels[drawn] == BACKGROUND) & (codes[drawn] != UNKNOWN)]
     if len(positions) < 1000:
         raise InputError("almost all of the genome is origin, ignored or unknown; training needs background too")
     return positions
@@ -131,4 +131,4 @@ def _extents(
         if np.count_nonzero(motif == index) >= 10:
             extents[index] = np.quantile(reaches[motif == index], EXTENT_QUANTILE, axis=0)
     whole_motif = HALF_WIDTH + np.column_stack([motifs.cores, -1 - motifs.cores])
-    return np.clip(extents, whole_motif, MAX_CONTEXT).astype(np.int32)
+    return np.array(np.clip(extents, whole_motif, MAX_CONTEXT), np.int32)

@@ -1,4 +1,4 @@
-"""Training a locator: one fit on everything, and one for each fold, whose unseen calls set calibration and threshold."""
+"""Training a locator: one fit on everything, and one a fold, whose unseen calls set calibration and threshold."""
 
 from collections.abc import Callable
 from dataclasses import replace

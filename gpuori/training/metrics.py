@@ -47,7 +47,7 @@ class Ranking:
     def _cuts(self) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
         """Calls and hits at or above each distinct score. Equal scores are taken together, so their order is moot."""
         calls = np.flatnonzero(np.diff(self.scores, append=-np.inf)) + 1
-        return calls, np.cumsum(self.hits)[calls - 1]
+        return calls, np.cumsum(self.hits, dtype=np.int64)[calls - 1]
 
     @property
     def average_precision(self) -> float:

@@ -57,7 +57,7 @@ class LinearModel:
 def fit_scorer(
     examples: Examples, first_guess: Floats, motif_count: int, rng: np.random.Generator
 ) -> tuple[Scorer, Floats, float]:
-    """The scorer, and the two parts of the log-odds that it leaves out: weights of the motifs' bases, and a constant."""
+    """The scorer, and the two parts of the log-odds that it lacks: weights of the motifs' bases, and a constant."""
     guess, hardness = first_guess, np.zeros(len(first_guess))
     for _ in range(ROUNDS):
         rows, weights = _draw(examples.labels, guess, hardness, rng)

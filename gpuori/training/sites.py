@@ -1,6 +1,7 @@
 """Choosing a locator's sites and features: the discovered motif, AT-rich stretches, and the windows around both."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +41,7 @@ def context_windows(context: int) -> NDArray[np.int32]:
     for track in BIN_TRACKS:
         half = _within(BIN_EDGES, context, track)
         edges = [-edge for edge in reversed(half)] + half
-        windows += [(track, start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+        windows += [(track, start, stop) for start, stop in pairwise(edges)]
     for track in RADIUS_TRACKS:
         windows += [(track, -radius, radius) for radius in _within(RADII, context, track)]
     return np.array(windows, np.int32)
@@ -55,8 +56,9 @@ def _within(edges: tuple[int, ...], context: int, track: Track) -> list[int]:
 def site_bases(codes: Codes, sites: Sites) -> Codes:
     """[site, column], read along each site's strand."""
     position, _, reverse = split_sites(sites)
-    bases = codes[position[:, None] + np.arange(-HALF_WIDTH, HALF_WIDTH)]
-    return np.where(reverse[:, None], COMPLEMENT[bases[:, ::-1]], bases)
+    bases: Codes = codes[position[:, None] + np.arange(-HALF_WIDTH, HALF_WIDTH)]
+    bases[reverse] = COMPLEMENT[bases[reverse, ::-1]]
+    return bases
 
 
 def orient(motif: Matrix, composition: NDArray[np.float64]) -> tuple[Matrix, int]:

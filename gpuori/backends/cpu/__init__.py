@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuori.backends.cpu.context import measure_sites
+from gpuori.backends.cpu.context import measure_sites, readouts_by_strand
 from gpuori.backends.cpu.motifs import find_sites, lookup_tables
 from gpuori.backends.cpu.scorer import score_sites
 from gpuori.backends.cpu.tracks import mark_tracks
@@ -20,16 +20,18 @@ from gpuori.models.locator import Motifs, Scorer, SiteFeatures
 class MarkedBatch:
     batch: Batch
     bits: NDArray[np.uint64]  # [word, track]
-    totals: NDArray[np.int32]  # [word, track] bits set before the word
+    totals: NDArray[np.uint16]  # [word, track] bits set before the word
 
 
 class CpuBackend(Backend[MarkedBatch]):
     device = "cpu"
-    batch_size = 1 << 20
+    batch_size = 1 << 19
     sites_per_pass = 4000
 
     def __init__(self, threads: int = 1) -> None:
         self.workers = threads
+        # Once glibc has freed a block this large, it keeps freed memory. Else each batch would fault its pages in anew.
+        np.empty(30 << 20, np.uint8)
 
     @contextmanager
     def load(self, batch: Batch) -> Iterator[MarkedBatch]:
@@ -44,7 +46,8 @@ class CpuBackend(Backend[MarkedBatch]):
         values = np.empty((len(features), len(sites)), np.int16)
         measure_sites(
             batch.codes, batch.starts, batch.ends, loaded.bits, loaded.totals, sites,
-            features.readouts, features.edges, window_plan(features), features.windows, features.fills, values,
+            readouts_by_strand(features), features.edges,
+            window_plan(features), features.windows, features.fills, values,
         )  # fmt: skip
         return values
 

@@ -10,12 +10,13 @@ from gpuori.backends.interface import SITE_SHIFT, Sites
 from gpuori.bases import UNKNOWN, Codes
 from gpuori.jit import kernel
 from gpuori.models.locator import HALF_WIDTH, MOTIF_WIDTH, SITE_RADIUS, Motifs
+from gpuori.simd import BYTE_LANES
 
 Bytes = NDArray[np.uint8]
 
 _NO_MATCH = 255
 # In a vector loaded from _MIDDLE lanes before a position, the lanes of its rivals on each side.
-_MIDDLE = simd.LANES // 2
+_MIDDLE = BYTE_LANES // 2
 _LEFT = np.uint64(((1 << SITE_RADIUS) - 1) << (_MIDDLE - SITE_RADIUS))
 _RIGHT = np.uint64(((1 << SITE_RADIUS) - 1) << (_MIDDLE + 1))
 
@@ -32,17 +33,18 @@ def lookup_tables(motifs: Motifs) -> tuple[Bytes, Bytes]:
 @kernel
 def _sum_penalties(codes: Codes, pairs: Bytes, by_pair: Bytes, by_code: Bytes, forward: Bytes, reverse: Bytes) -> None:
     """The penalty of the motif that starts at each position, on both strands."""
-    unknown = simd.splat(UNKNOWN)
-    for at in range(0, len(codes) - simd.LANES, simd.LANES):
-        plus = minus = simd.splat(0)
-        if simd.equal(simd.load(codes, at), unknown) | simd.equal(simd.load(codes, at + simd.LANES), unknown):
+    for at in range(0, len(codes) - BYTE_LANES, BYTE_LANES):
+        plus = minus = simd.splat(np.uint8(0), BYTE_LANES)
+        if simd.equal(simd.load(codes, at, BYTE_LANES), UNKNOWN) | simd.equal(
+            simd.load(codes, at + BYTE_LANES, BYTE_LANES), UNKNOWN
+        ):
             for step in range(MOTIF_WIDTH):
-                indices = simd.load(codes, at + step)
+                indices = simd.load(codes, at + step, BYTE_LANES)
                 plus = simd.saturating_add(plus, simd.lookup(by_code, 32 * step, indices))
                 minus = simd.saturating_add(minus, simd.lookup(by_code, 32 * step + 16, indices))
         else:
             for step in range(HALF_WIDTH):
-                indices = simd.load(pairs, at + 2 * step)
+                indices = simd.load(pairs, at + 2 * step, BYTE_LANES)
                 plus = simd.saturating_add(plus, simd.lookup(by_pair, 32 * step, indices))
                 minus = simd.saturating_add(minus, simd.lookup(by_pair, 32 * step + 16, indices))
         simd.store(forward, at, plus)
@@ -62,18 +64,18 @@ def _blank_between_records(penalties: Bytes, starts: NDArray[np.int64], ends: ND
 def _append_minima(penalties: Bytes, limit: int, kind: int, sites: Sites, count: int) -> int:
     """Of equal rivals the one nearer the motif's 5' end wins, which reads the same from either strand."""
     upstream, downstream = (_RIGHT, _LEFT) if kind & 1 else (_LEFT, _RIGHT)
-    for at in range(simd.LANES, len(penalties) - 2 * simd.LANES, simd.LANES):
-        here = simd.load(penalties, at)
-        candidates = simd.at_most(here, simd.splat(limit))
+    for at in range(BYTE_LANES, len(penalties) - 2 * BYTE_LANES, BYTE_LANES):
+        here = simd.load(penalties, at, BYTE_LANES)
+        candidates = simd.at_most(here, limit)
         if candidates == 0:
             continue
-        for distance in (-2, -1, 1, 2):
-            candidates &= simd.at_most(here, simd.load(penalties, at + distance))
+        for distance in (-3, -2, -1, 1, 2, 3):
+            candidates &= simd.at_most(here, simd.load(penalties, at + distance, BYTE_LANES))
         while candidates:
             start = at + simd.trailing_zeros(candidates)
             candidates &= candidates - np.uint64(1)
-            own, rivals = simd.splat(penalties[start]), simd.load(penalties, start - _MIDDLE)
-            beaten = simd.at_most(rivals, own) & upstream | ~simd.at_most(own, rivals) & downstream
+            own, rivals = penalties[start], simd.load(penalties, start - _MIDDLE, BYTE_LANES)
+            beaten = simd.at_most(rivals, own) & upstream | ~simd.at_least(rivals, own) & downstream
             sites[count] = (start + HALF_WIDTH) << SITE_SHIFT | kind
             count += beaten == 0
     return count

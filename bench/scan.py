@@ -1,0 +1,105 @@
+"""The sc locator beside two motif scanners, then its start-up time and peak memory. Prints JSON."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import lightmotif
+import MOODS.scan
+import MOODS.tools
+import numpy as np
+
+import gpuori
+from bench.common import ROOT, machine, median_seconds, real_records, write_fasta
+from gpuori.cli import main as command
+from gpuori.models.catalogue import find_species
+
+PEER_COLUMNS = 33
+PEER_P_VALUE = 1e-5  # So few hits that the peers spend their time scanning, not reporting.
+
+# A child starts with its parent's peak memory, so the scan is the child of a small process that reports it.
+_PEAK_OF_CHILD = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))"
+)
+
+
+def peer_log_odds() -> np.ndarray:
+    """[base, column]: the 33 columns of the sc motif from its core to B1, against an even background."""
+    model = gpuori.load_model(find_species("sc").model_path)
+    start = min(27 + int(model.motifs.cores[0]) - 8, 54 - PEER_COLUMNS)
+    odds = np.exp(model.features.readouts[0, start : start + PEER_COLUMNS, :4, 0] / 64) * [0.31, 0.19, 0.19, 0.31]
+    return np.log2(4 * odds / odds.sum(axis=1, keepdims=True)).T
+
+
+def throughput(records: list[bytes], folder: Path, copies: int = 10) -> dict[str, object]:
+    """In one process, which leaves start-up out. The peers get sequence in memory, lightmotif's already encoded."""
+    bases = write_fasta(folder / "large.fa", records, copies)
+    texts = [record.decode() for record in records] * copies
+    matrix = peer_log_odds()
+    strands = [matrix.tolist(), matrix[::-1, ::-1].tolist()]
+    threshold = MOODS.tools.threshold_from_p(strands[0], [0.25] * 4, PEER_P_VALUE)
+    moods = MOODS.scan.Scanner(7)
+    moods.set_motifs(strands, [0.25] * 4, [threshold] * 2)
+    pssms = [lightmotif.ScoringMatrix(dict(zip("ACGT", strand, strict=True))) for strand in strands]
+    striped = [lightmotif.stripe(text) for text in texts]
+
+    def scan(threads: int) -> None:
+        options = ["--species", "sc", "--device", "cpu", "--threads", str(threads), "-o", str(folder / "calls.bed")]
+        assert command(["scan", str(folder / "large.fa"), *options]) == 0
+
+    seconds = median_seconds(
+        {
+            "gpuori_1_thread": lambda: scan(1),
+            "gpuori_2_threads": lambda: scan(2),
+            "lightmotif_scanner": lambda: [
+                [*lightmotif.scan(m, s, threshold=threshold)] for s in striped for m in pssms
+            ],
+            "lightmotif_calculate": lambda: [m.calculate(s).threshold(threshold) for s in striped for m in pssms],
+            "moods": lambda: [moods.scan(text) for text in texts],
+        }
+    )
+    ours = seconds["gpuori_1_thread"]
+    return {
+        "bases": bases,
+        "mbp_per_s": {name: round(bases / time / 1e6) for name, time in seconds.items()},
+        "times_lightmotif": round(min(seconds["lightmotif_scanner"], seconds["lightmotif_calculate"]) / ours, 2),
+        "times_moods": round(seconds["moods"] / ours, 1),
+        "two_threads_over_one": round(ours / seconds["gpuori_2_threads"], 2),
+    }
+
+
+def whole_process(records: list[bytes], folder: Path) -> dict[str, object]:
+    def python(*arguments: object) -> bytes:
+        return subprocess.run([sys.executable, *map(str, arguments)], cwd=ROOT, check=True, capture_output=True).stdout
+
+    def scan(name: str) -> list[object]:
+        return ["-m", "gpuori", "scan", folder / name, "--species", "sc", "-o", folder / "calls.bed"]
+
+    sizes = {
+        "genome.fa": write_fasta(folder / "genome.fa", records),
+        "long.fa": write_fasta(folder / "long.fa", records, copies=100, one_record=True),
+    }
+    seconds = median_seconds(
+        {"import_numba": lambda: python("-c", "import numba"), "scan_genome": lambda: python(*scan("genome.fa"))}
+    )
+    peaks = {size: int(python("-c", _PEAK_OF_CHILD, sys.executable, *scan(name))) for name, size in sizes.items()}
+    return {
+        "seconds": {name: round(time, 2) for name, time in seconds.items()},
+        "peak_mb_by_bases": {size: round(peak / 1e6) for size, peak in peaks.items()},
+    }
+
+
+def main() -> None:
+    sequence, records = real_records()
+    versions = {name: version(name) for name in ("gpuori", "numba", "lightmotif", "MOODS-python")}
+    with tempfile.TemporaryDirectory() as folder:
+        figures = throughput(records, Path(folder)) | whole_process(records, Path(folder))
+    print(json.dumps({"machine": machine(), "versions": versions, "sequence": sequence} | figures, indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""A stand-in for the part of CuPy that gpuori uses. It builds the real .cu sources as host C++ and runs them.
+
+It is strict where a GPU is: device arrays are no NumPy arrays, fresh memory holds rubbish, and an access just past the
+end of an allocation is a segmentation fault.
+"""
+
+import ctypes
+import functools
+import mmap
+import os
+import subprocess
+import tempfile
+import threading
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+HEADER = Path(__file__).with_name("cuda_on_host.h")
+POISON = 0xA5
+
+_one_launch_at_a_time = threading.Lock()
+_mprotect = ctypes.CDLL(None).mprotect
+_mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+
+downloads = []  # The size in bytes of each copy to the host.
+
+
+class DeviceArray:
+    def __init__(self, memory):
+        self.memory = memory
+        self.shape, self.dtype = memory.shape, memory.dtype
+
+    def __len__(self):
+        return len(self.memory)
+
+    def __getitem__(self, part):
+        assert isinstance(part, slice)
+        return DeviceArray(self.memory[part])
+
+    def set(self, array, stream=None):
+        assert (array.shape, array.dtype) == (self.shape, self.dtype)
+        self.memory[...] = array
+
+    def get(self):
+        downloads.append(self.memory.nbytes)
+        return self.memory.copy()
+
+
+def empty(shape, dtype):
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    usable = -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
+    pages = np.frombuffer(mmap.mmap(-1, usable + mmap.PAGESIZE), np.uint8)
+    assert _mprotect(pages.ctypes.data + usable, mmap.PAGESIZE, 0) == 0
+    pages[:usable] = POISON
+    return DeviceArray(pages[usable - size : usable].view(dtype).reshape(shape))
+
+
+def asarray(array):
+    on_device = empty(array.shape, array.dtype)
+    on_device.set(array)
+    return on_device
+
+
+def zeros(shape, dtype):
+    return asarray(np.zeros(shape, dtype))
+
+
+@functools.cache
+def _build(code, name):
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder, f"{name}.so")
+        command = [os.environ.get("CXX", "c++"), "-std=c++20", "-O1", "-fno-strict-aliasing", "-shared", "-fPIC"]
+        command += ["-include", HEADER, "-x", "c++", "-", "-o", library]
+        subprocess.run(command, input=f"{code}\nEXPORT_LAUNCHER({name})", text=True, check=True)
+        return ctypes.CDLL(str(library))
+
+
+class RawKernel:
+    def __init__(self, code, name, options=()):
+        self.code, self.name = code, name
+
+    def compile(self):
+        return _build(self.code, self.name)
+
+    def __call__(self, grid, block, args):
+        (blocks,), (threads,) = grid, block
+        assert blocks > 0
+        values = [np.array(_as_argument(value)) for value in args]
+        addresses = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
+        sizes = (ctypes.c_int * len(values))(*(value.nbytes for value in values))
+        with _one_launch_at_a_time:
+            status = self.compile().launch(blocks, threads, addresses, sizes, len(values))
+        assert status == 0, f"{self.name}: {('', 'wrong arguments', 'some threads missed a barrier')[status]}"
+
+
+def _as_argument(value):
+    if isinstance(value, np.generic):
+        return value
+    assert value.memory.flags.c_contiguous
+    return np.uintp(value.memory.ctypes.data)
+
+
+class Stream(nullcontext):
+    def __init__(self, non_blocking=False):
+        super().__init__(self)
+
+    def synchronize(self):
+        pass
+
+
+cuda = SimpleNamespace(
+    Device=nullcontext, Stream=Stream, get_current_stream=Stream, runtime=SimpleNamespace(getDevice=lambda: 0)
+)
+MODULES = {
+    "cupy": SimpleNamespace(RawKernel=RawKernel, asarray=asarray, cuda=cuda, empty=empty, zeros=zeros),
+    "cupyx": SimpleNamespace(empty_pinned=np.empty),
+}
