@@ -9,7 +9,7 @@ WHEELS := .wheels
 demo: $(VENV)/has-base $(VENV)/fresh-kernels  ## Scan the example chromosome and print its calls
 	@$(BIN)/gpuori scan examples/chrVI.fa.gz --species sc
 
-test: $(VENV)/has-train $(VENV)/has-test $(VENV)/fresh-kernels  ## With GPUORI_DATA set, whole genomes too
+test: $(VENV)/has-train $(VENV)/has-test $(VENV)/peer-ilearnplus $(VENV)/fresh-kernels  ## With GPUORI_DATA set, whole genomes too
 	$(BIN)/pytest -q
 
 lint: $(VENV)/has-train $(VENV)/has-lint
@@ -17,8 +17,9 @@ lint: $(VENV)/has-train $(VENV)/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(VENV)/has-bench $(VENV)/fresh-kernels
+bench: $(VENV)/has-bench $(VENV)/has-parquet $(VENV)/peer-iFeatureOmegaCLI $(VENV)/fresh-kernels
 	$(BIN)/python -m bench.scan
+	$(BIN)/python -m bench.encode
 
 models: $(VENV)/has-train $(VENV)/fresh-kernels  ## Rebuild the bundled models from GPUORI_DATA
 	$(BIN)/python tools/build_models.py
@@ -40,6 +41,11 @@ $(VENV)/has-base: pyproject.toml | $(BIN)/python
 
 $(VENV)/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@
+
+# Peers to compare with. Their declared needs are a desktop's, or pinned to versions long gone.
+$(VENV)/peer-%: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-deps $(filter $*==%,ilearnplus==1.5 iFeatureOmegaCLI==1.0.2)
 	@touch $@
 
 # Numba's cache misses changes to the constants and helpers that a kernel takes from other files.

@@ -5,11 +5,19 @@ import os
 import platform
 import re
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+
+# A child starts with its parent's peak memory, so the command is the child of a small process that reports it.
+_PEAK_OF_CHILD = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))"
+)
 
 
 def real_records() -> tuple[str, list[bytes]]:
@@ -40,6 +48,15 @@ def median_seconds(jobs: dict[str, Callable[[], object]], rounds: int = 5) -> di
             job()
             times[name].append(time.perf_counter() - started)
     return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+
+
+def python(*arguments: object) -> bytes:
+    return subprocess.run([sys.executable, *map(str, arguments)], cwd=ROOT, check=True, capture_output=True).stdout
+
+
+def peak_megabytes(*command: object) -> int:
+    """Of one gpuori command."""
+    return round(int(python("-c", _PEAK_OF_CHILD, sys.executable, "-m", "gpuori", *command)) / 1e6)
 
 
 def machine() -> dict[str, object]:

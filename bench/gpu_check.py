@@ -5,20 +5,25 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from xml.etree import ElementTree
 
 import gpuori
-from bench.common import ROOT, machine, median_seconds, real_records, write_fasta
+from bench.common import ROOT, machine, median_seconds, python, real_records, write_fasta
 from gpuori.backends import thread_count
 from gpuori.backends.cpu import CpuBackend
 from gpuori.backends.cuda import CudaBackend
+from gpuori.backends.cuda.encoder import launch_encoder
+from gpuori.features.encodings import columns_of
+from gpuori.features.plan import EncodingPlan
 from gpuori.formats.bed import write_calls
 from gpuori.formats.genome import GenomeReader
 from gpuori.models.catalogue import SPECIES
 from gpuori.scanning.batching import Batcher
 from gpuori.scanning.scan import Scan
+from gpuori.scanning.windows import Grid
 
 
 def parity_tests(folder: Path) -> dict[str, int]:
@@ -34,6 +39,11 @@ def same_calls(cuda: CudaBackend, genome: Path) -> dict[str, bool]:
         code: list(Scan(genome, model, cuda, min_score=0)) == list(Scan(genome, model, CpuBackend(), min_score=0))
         for code, model in models.items()
     }
+
+
+def timed(cuda: CudaBackend, steps: dict[str, Callable[[], object]]) -> dict[str, float]:
+    wait = cuda.gpu.cupy.cuda.get_current_stream().synchronize
+    return median_seconds({name: lambda step=step: (step(), wait()) for name, step in steps.items()})
 
 
 def on_device(cuda: CudaBackend, genome: Path, model: gpuori.Locator) -> dict[str, float]:
@@ -52,9 +62,32 @@ def on_device(cuda: CudaBackend, genome: Path, model: gpuori.Locator) -> dict[st
                 cuda.score_sites(loaded, model.motifs, model.features, model.scorer),
             ),
         }
-        wait = cuda.gpu.cupy.cuda.get_current_stream().synchronize
-        seconds = median_seconds({name: lambda step=step: (step(), wait()) for name, step in steps.items()})
+        seconds = timed(cuda, steps)
     return {name: round(len(batch.codes) / time / 1e9, 3) for name, time in seconds.items()}
+
+
+def encoder(cuda: CudaBackend, genome: Path) -> dict[str, float]:
+    """All 3597 columns of 300-bp windows at step 10, in GB/s written, beside a copy's GB/s read and written."""
+    batch = next(Batcher(size=1 << 20, margin=300).batches(GenomeReader(genome)))
+    _, starts, ends = Grid(300, 10).windows(batch)
+    plan = EncodingPlan(columns_of("all"))
+    with cuda.load(batch) as loaded:
+        values, copy = (cuda.empty((len(starts), len(plan))) for _ in range(2))
+        spans = loaded.upload(starts), loaded.upload(ends)
+        seconds = timed(
+            cuda,
+            {
+                "encode": lambda: launch_encoder(cuda.gpu, loaded.codes, *spans, plan, values),
+                "copy": lambda: cuda.gpu.cupy.copyto(copy, values),
+            },
+        )
+    gigabytes = 4 * len(starts) * len(plan) / 1e9
+    written, copied = gigabytes / seconds["encode"], 2 * gigabytes / seconds["copy"]
+    return {
+        "written_gb_per_s": round(written, 1),
+        "copy_gb_per_s": round(copied, 1),
+        "ratio": round(written / copied, 2),
+    }
 
 
 def file_to_bed(cuda: CudaBackend, genome: Path, bases: int, model: gpuori.Locator) -> dict[str, float]:
@@ -71,8 +104,7 @@ def start_up() -> dict[str, float]:
     """Whole-process seconds on one small chromosome. Their difference is what a GPU has to repay."""
 
     def scan(device: str) -> None:
-        arguments = ["-m", "gpuori", "scan", "examples/chrVI.fa.gz", "--species", "sc", "--device", device]
-        subprocess.run([sys.executable, *arguments], cwd=ROOT, check=True, capture_output=True)
+        python("-m", "gpuori", "scan", "examples/chrVI.fa.gz", "--species", "sc", "--device", device)
 
     seconds = median_seconds({device: lambda device=device: scan(device) for device in ("cpu", "cuda")}, rounds=3)
     return {device: round(time, 2) for device, time in seconds.items()}
@@ -99,6 +131,7 @@ def main() -> None:
         report["tests"] = tests = parity_tests(folder)
         report["same_calls_as_cpu"] = same = same_calls(cuda, folder / "genome.fa")
         report["on_device_gbp_per_s"] = on_device(cuda, folder / "large.fa", model)
+        report["encoder"] = encoder(cuda, folder / "large.fa")
         report["file_to_bed_gbp_per_s"] = file_to_bed(cuda, folder / "large.fa", bases, model)
         report["start_up_seconds"] = start_up()
     print(output.read_text())

@@ -1,8 +1,6 @@
 """The sc locator beside two motif scanners, then its start-up time and peak memory. Prints JSON."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -13,18 +11,12 @@ import MOODS.tools
 import numpy as np
 
 import gpuori
-from bench.common import ROOT, machine, median_seconds, real_records, write_fasta
+from bench.common import machine, median_seconds, peak_megabytes, python, real_records, write_fasta
 from gpuori.cli import main as command
 from gpuori.models.catalogue import find_species
 
 PEER_COLUMNS = 33
 PEER_P_VALUE = 1e-5  # So few hits that the peers spend their time scanning, not reporting.
-
-# A child starts with its parent's peak memory, so the scan is the child of a small process that reports it.
-_PEAK_OF_CHILD = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))"
-)
 
 
 def peer_log_odds() -> np.ndarray:
@@ -73,23 +65,22 @@ def throughput(records: list[bytes], folder: Path, copies: int = 10) -> dict[str
 
 
 def whole_process(records: list[bytes], folder: Path) -> dict[str, object]:
-    def python(*arguments: object) -> bytes:
-        return subprocess.run([sys.executable, *map(str, arguments)], cwd=ROOT, check=True, capture_output=True).stdout
-
     def scan(name: str) -> list[object]:
-        return ["-m", "gpuori", "scan", folder / name, "--species", "sc", "-o", folder / "calls.bed"]
+        return ["scan", folder / name, "--species", "sc", "-o", folder / "calls.bed"]
 
     sizes = {
         "genome.fa": write_fasta(folder / "genome.fa", records),
         "long.fa": write_fasta(folder / "long.fa", records, copies=100, one_record=True),
     }
     seconds = median_seconds(
-        {"import_numba": lambda: python("-c", "import numba"), "scan_genome": lambda: python(*scan("genome.fa"))}
+        {
+            "import_numba": lambda: python("-c", "import numba"),
+            "scan_genome": lambda: python("-m", "gpuori", *scan("genome.fa")),
+        }
     )
-    peaks = {size: int(python("-c", _PEAK_OF_CHILD, sys.executable, *scan(name))) for name, size in sizes.items()}
     return {
         "seconds": {name: round(time, 2) for name, time in seconds.items()},
-        "peak_mb_by_bases": {size: round(peak / 1e6) for size, peak in peaks.items()},
+        "peak_mb_by_bases": {size: peak_megabytes(*scan(name)) for name, size in sizes.items()},
     }
 
 

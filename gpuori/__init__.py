@@ -12,7 +12,13 @@ from gpuori.errors import GpuoriError, InputError, OutputError, SetupError, Usag
 from gpuori.version import __version__
 
 if TYPE_CHECKING:
-    from gpuori.api import Call, Locator, Scan, cross_validate, evaluate, load_model, save_model, scan, train
+    from gpuori.api.encoding import column_names, encode, encode_blocks, encode_to_file
+    from gpuori.api.scanning import scan
+    from gpuori.api.training import cross_validate, evaluate, train
+    from gpuori.formats.bed import Call
+    from gpuori.models.file import load_model, save_model
+    from gpuori.models.locator import Locator
+    from gpuori.scanning.scan import Scan
 
 __all__ = [
     "Call",
@@ -24,7 +30,11 @@ __all__ = [
     "SetupError",
     "UsageError",
     "__version__",
+    "column_names",
     "cross_validate",
+    "encode",
+    "encode_blocks",
+    "encode_to_file",
     "evaluate",
     "load_model",
     "save_model",
@@ -32,11 +42,22 @@ __all__ = [
     "train",
 ]
 
+_HOMES = {
+    "api.encoding": ("column_names", "encode", "encode_blocks", "encode_to_file"),
+    "api.scanning": ("scan",),
+    "api.training": ("cross_validate", "evaluate", "train"),
+    "formats.bed": ("Call",),
+    "models.file": ("load_model", "save_model"),
+    "models.locator": ("Locator",),
+    "scanning.scan": ("Scan",),
+}
+
 
 def __getattr__(name: str) -> Any:
-    """The API is imported on first use, so that `gpuori --help` does not wait for Numba."""
-    if name in __all__:
-        return getattr(importlib.import_module("gpuori.api"), name)
+    """Names are imported on first use, so that `gpuori --help` does not wait for Numba."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"gpuori.{module}"), name)
     raise AttributeError(f"module 'gpuori' has no attribute {name!r}")
 
 

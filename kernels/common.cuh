@@ -7,7 +7,8 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef long long i64;
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK)
+// Room for four blocks allows 64 registers a thread. Left to itself, the compiler aims lower and spills.
+#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK, 4)
 
 // The last record that starts at or before `position`.
 __device__ inline int record_at(const i64* __restrict__ starts, int records, int position) {

@@ -3,8 +3,8 @@
 // scores two columns on both strands, in the halves of a word. A step's 25 entries lie in 25 banks: no conflicts.
 
 constexpr int PER_THREAD = 8;
-constexpr int SPAN = BLOCK * PER_THREAD;
-constexpr int HALO = (SPAN - MOTIF_TILE) / 2;
+constexpr int SCORED = BLOCK * PER_THREAD;
+constexpr int HALO = (SCORED - MOTIF_TILE) / 2;
 constexpr int PAIRS = 25;
 static_assert(HALO >= SITE_RADIUS, "the halo must hold every rival");
 
@@ -21,19 +21,19 @@ __device__ inline bool is_minimum(const u32* own, int before, int after, int rev
 KERNEL find_sites(const u8* __restrict__ codes, int length, const i64* __restrict__ starts,
                   const i64* __restrict__ ends, int records, const u32* __restrict__ tables,
                   const u8* __restrict__ limits, int motifs, i64* __restrict__ sites, int* __restrict__ count) {
-    __shared__ u8 pairs[SPAN + MOTIF_WIDTH];
+    __shared__ u8 pairs[SCORED + MOTIF_WIDTH];
     __shared__ u32 table[HALF_WIDTH * PAIRS];
-    __shared__ u32 penalties[SPAN];
+    __shared__ u32 penalties[SCORED];
     const int first = (int)blockIdx.x * MOTIF_TILE - HALO;
 
-    for (int i = threadIdx.x; i < SPAN + MOTIF_WIDTH; i += BLOCK) {
+    for (int i = threadIdx.x; i < SCORED + MOTIF_WIDTH; i += BLOCK) {
         const int at = min(max(first + i, 0), length - 2);
         pairs[i] = 5 * codes[at] + codes[at + 1];
     }
     for (int motif = 0; motif < motifs; motif++) {
         for (int i = threadIdx.x; i < HALF_WIDTH * PAIRS; i += BLOCK) table[i] = tables[motif * HALF_WIDTH * PAIRS + i];
         __syncthreads();
-        for (int i = threadIdx.x; i < SPAN; i += BLOCK) {
+        for (int i = threadIdx.x; i < SCORED; i += BLOCK) {
             u32 sum = 0;
 #pragma unroll
             for (int step = 0; step < HALF_WIDTH; step++) sum += table[step * PAIRS + pairs[i + 2 * step]];

@@ -30,7 +30,7 @@ def reference_calls(genome, model, min_score):
 def test_tracks_match_the_reference(backend, seed):
     batch = one_batch(awkward_genome(np.random.default_rng(seed), bases=40_000))
     with backend.load(batch) as loaded:
-        words = backend.to_host(loaded.bits)
+        words = loaded.tracks[0] if backend.device == "cpu" else backend.mark_tracks(loaded.codes).get()
     bits = np.unpackbits(words.T.copy().view(np.uint8), axis=1, bitorder="little")
     for track, expected in reference.tracks_of("".join("ACGTN"[code] for code in batch.codes)).items():
         assert expected.any()

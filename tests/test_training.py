@@ -149,5 +149,5 @@ def test_unusable_training_data(origins, options, cause):
 
 
 def test_a_bad_output_is_refused_before_training(cli, inputs, monkeypatch):
-    monkeypatch.setattr("gpuori.api.train", None)
+    monkeypatch.setattr("gpuori.api.training.train", None)
     assert "is also an input" in cli("train", *inputs, "-o", inputs[3]).err

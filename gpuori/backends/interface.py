@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.bases import Codes
+from gpuori.features.plan import EncodingPlan
 from gpuori.features.tracks import MIRROR, TRACK_COUNT, Track
 from gpuori.models.locator import Motifs, Scorer, SiteFeatures
 
@@ -19,6 +20,7 @@ GUARD = 2 * WORD
 # A site is one integer: position << SITE_SHIFT | motif << 1 | is on the reverse strand.
 SITE_SHIFT = 4
 Sites = NDArray[np.int64]
+Indices = NDArray[np.int64]
 
 DeviceArray = Any  # A NumPy or a CuPy array, as the backend has it.
 Loaded = TypeVar("Loaded")
@@ -67,11 +69,12 @@ class Backend(ABC, Generic[Loaded]):
     device: str
     batch_size: int  # bases
     sites_per_pass: int  # how many sites have their features in memory at once
+    block_bytes: int  # of encoded rows that are computed at once
     workers: int  # batches in progress at once
 
     @abstractmethod
     def load(self, batch: Batch) -> AbstractContextManager[Loaded]:
-        """Put a batch on the device and mark its tracks. The other steps run inside this context."""
+        """Put a batch on the device. The other steps run inside this context."""
 
     @abstractmethod
     def find_sites(self, loaded: Loaded, motifs: Motifs) -> DeviceArray:
@@ -84,6 +87,21 @@ class Backend(ABC, Generic[Loaded]):
     @abstractmethod
     def score(self, values: DeviceArray, scorer: Scorer) -> DeviceArray:
         """int32 [site]."""
+
+    @abstractmethod
+    def encode(self, loaded: Loaded, starts: Indices, ends: Indices, plan: EncodingPlan, out: DeviceArray) -> None:
+        """Fill `out`, float32 [window, column]. Each window lies in one record, and has under 2**24 bases."""
+
+    @abstractmethod
+    def sum_windows(self, loaded: Loaded, starts: Indices, ends: Indices, plan: EncodingPlan) -> DeviceArray:
+        """int64 [window, sum]: what `encode` makes its columns from."""
+
+    @abstractmethod
+    def empty(self, shape: tuple[int, int]) -> DeviceArray:
+        """float32."""
+
+    @abstractmethod
+    def copy_in(self, array: NDArray[Any], out: DeviceArray) -> None: ...
 
     @abstractmethod
     def to_host(self, array: DeviceArray) -> NDArray[Any]: ...

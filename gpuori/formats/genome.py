@@ -1,15 +1,47 @@
 """One way in for every kind of genome: a file, a pipe or sequences in memory, whole or a region of it."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TypeAlias
 
+from gpuori.errors import OutputError
 from gpuori.formats.fasta import FastaReader
-from gpuori.formats.pieces import Piece, read_sequences
+from gpuori.formats.pieces import PIECE_SIZE, Piece, read_sequences
 from gpuori.formats.region import Region, filter_stream
-from gpuori.formats.source import STANDARD_STREAM, PathLike, label_of, open_source
+from gpuori.formats.source import PathLike, is_file, label_of, open_source
 
 Sequences: TypeAlias = PathLike | Mapping[str, str] | Mapping[str, bytes]
+
+
+class _Copy(os.PathLike[str]):
+    """A temporary copy of a pipe, which messages still call by the pipe's name."""
+
+    def __init__(self, path: str, label: str) -> None:
+        self._path, self._label = path, label
+
+    def __fspath__(self) -> str:
+        return self._path
+
+    def __str__(self) -> str:
+        return self._label
+
+
+@contextmanager
+def rereadable(genome: Sequences) -> Iterator[Sequences]:
+    """The genome itself or, if it comes through a pipe, a temporary copy of it."""
+    if isinstance(genome, Mapping) or is_file(genome):
+        yield genome
+        return
+    with open_source(genome) as source, tempfile.NamedTemporaryFile(prefix="gpuori-") as copy:
+        while block := source.read_some(PIECE_SIZE):
+            try:
+                copy.write(block)
+                copy.flush()
+            except OSError as error:
+                raise OutputError(f"cannot keep a copy of {source.label} in {copy.name}: {error.strerror}") from error
+        yield _Copy(copy.name, source.label)
 
 
 class GenomeReader:
@@ -29,8 +61,7 @@ class GenomeReader:
         if isinstance(self._genome, Mapping):
             size = sum(map(len, self._genome.values()))
         else:
-            is_file = os.fspath(self._genome) != STANDARD_STREAM and os.path.isfile(self._genome)
-            size = os.path.getsize(self._genome) if is_file else 0
+            size = os.path.getsize(self._genome) if is_file(self._genome) else 0
         return min(size, self._region.end - self._region.start) if self._region else size
 
     def __iter__(self) -> Iterator[Piece]:

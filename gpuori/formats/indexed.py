@@ -19,7 +19,7 @@ from gpuori.formats.fasta import FastaReader
 from gpuori.formats.fasta_kernel import CODE_OF_BYTE
 from gpuori.formats.pieces import PIECE_SIZE, Piece, record_opening
 from gpuori.formats.region import Region
-from gpuori.formats.source import STANDARD_STREAM, PathLike, open_source
+from gpuori.formats.source import PathLike, is_file, open_source
 
 # pyfaidx holds a whole line in memory, and spends more on a record than streaming does on ten thousand bases.
 _LONGEST_LINE = 1 << 24
@@ -29,7 +29,7 @@ _NOT_INDEXABLE = (InputError, OSError, ValueError, RuntimeError, ImportError, py
 
 def find_index(path: PathLike) -> Path | None:
     """A trusted index of the file, built now if need be, or None where the file has to be streamed."""
-    if os.fspath(path) == STANDARD_STREAM or not os.path.isfile(path):
+    if not is_file(path):
         return None
     try:
         index = _cache_entry(path)

@@ -21,7 +21,12 @@ _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000
 
 
 def label_of(path: PathLike) -> str:
-    return "standard input" if os.fspath(path) == STANDARD_STREAM else os.fspath(path)
+    return "standard input" if os.fspath(path) == STANDARD_STREAM else str(path)
+
+
+def is_file(path: PathLike) -> bool:
+    """Whether it can be read more than once, as a pipe cannot."""
+    return os.fspath(path) != STANDARD_STREAM and os.path.isfile(path)
 
 
 class Source:

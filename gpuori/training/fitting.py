@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuori.backends.cpu import CpuBackend, MarkedBatch
+from gpuori.backends.cpu import CpuBackend, HostBatch
 from gpuori.backends.interface import Sites, split_sites
 from gpuori.bases import UNKNOWN, Codes
 from gpuori.errors import InputError
@@ -45,7 +45,7 @@ class Fit:
 
 
 def fit_locator(
-    genome: MarkedBatch, origins: Spans, labels: NDArray[np.int32], windows: NDArray[np.int32], rng: np.random.Generator
+    genome: HostBatch, origins: Spans, labels: NDArray[np.int32], windows: NDArray[np.int32], rng: np.random.Generator
 ) -> Fit:
     """`labels` has, for each base, its row in `origins`, BACKGROUND or UNUSED."""
     backend, codes = CpuBackend(), genome.batch.codes

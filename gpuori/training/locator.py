@@ -49,13 +49,13 @@ def train_locator(
 
     fits = []
     # A fit has one thread, since sums in parallel would round differently from one machine to the next.
-    with CpuBackend().load(genome.batch) as marked, threadpool_limits(1):
+    with CpuBackend().load(genome.batch) as loaded, threadpool_limits(1):
 
         def fit_without(fold: int) -> Fit:
             kept = folds[origins[:, 0]] != fold
             rows = np.append(np.where(kept, np.cumsum(kept) - 1, UNUSED), [UNUSED, BACKGROUND]).astype(np.int32)
             visible = np.where(folds == fold, np.int32(UNUSED), rows[labels])
-            return fit_locator(marked, origins[kept], visible, windows, np.random.default_rng([card.seed, fold]))
+            return fit_locator(loaded, origins[kept], visible, windows, np.random.default_rng([card.seed, fold]))
 
         for fit in map_in_order(fit_without, range(FITS), threads):
             fits.append(fit)

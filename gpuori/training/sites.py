@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuori.backends.cpu import CpuBackend, MarkedBatch
+from gpuori.backends.cpu import CpuBackend, HostBatch
 from gpuori.backends.interface import Sites, split_sites
 from gpuori.bases import COMPLEMENT, A, Codes, T
 from gpuori.features.tracks import RUN_REACH, Track, reach_of
@@ -72,7 +72,7 @@ def orient(motif: Matrix, composition: NDArray[np.float64]) -> tuple[Matrix, int
 
 
 def make_motifs(
-    log_odds: NDArray[np.float64], core: int, genome: MarkedBatch, usable: NDArray[np.bool_], sample: Codes
+    log_odds: NDArray[np.float64], core: int, genome: HostBatch, usable: NDArray[np.bool_], sample: Codes
 ) -> Motifs:
     """Byte penalties, with the limits that give SITE_RATES where `usable`. `sample` is random [site, column] bases."""
     costs = log_odds.max(axis=2, keepdims=True) - log_odds

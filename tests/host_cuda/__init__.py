@@ -71,8 +71,8 @@ def zeros(shape, dtype):
 def _build(code, name):
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, f"{name}.so")
-        command = [os.environ.get("CXX", "c++"), "-std=c++20", "-O1", "-fno-strict-aliasing", "-shared", "-fPIC"]
-        command += ["-include", HEADER, "-x", "c++", "-", "-o", library]
+        command = [os.environ.get("CXX", "c++"), "-std=c++20", "-O1", "-shared", "-fPIC", "-ffp-contract=off"]
+        command += ["-fno-strict-aliasing", "-include", HEADER, "-x", "c++", "-", "-o", library]
         subprocess.run(command, input=f"{code}\nEXPORT_LAUNCHER({name})", text=True, check=True)
         return ctypes.CDLL(str(library))
 

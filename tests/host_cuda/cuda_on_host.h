@@ -6,9 +6,8 @@
 #include <ucontext.h>
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 #include <functional>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -23,9 +22,11 @@ using std::min;
 struct Index { unsigned x; };
 static Index threadIdx, blockIdx, gridDim;
 
+struct alignas(8) uint2 { unsigned x, y; };
 struct alignas(16) uint4 { unsigned x, y, z, w; };
 struct alignas(16) ulonglong2 { unsigned long long x, y; };
 inline ulonglong2 make_ulonglong2(unsigned long long x, unsigned long long y) { return {x, y}; }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 inline int __popcll(unsigned long long word) { return __builtin_popcountll(word); }
 template <class T> T atomicAdd(T* target, T amount) { return std::exchange(*target, *target + amount); }
 

@@ -9,24 +9,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.backends.cpu.context import measure_sites, readouts_by_strand
+from gpuori.backends.cpu.encoder import encode_windows
 from gpuori.backends.cpu.motifs import find_sites, lookup_tables
 from gpuori.backends.cpu.scorer import score_sites
 from gpuori.backends.cpu.tracks import mark_tracks
-from gpuori.backends.interface import Backend, Batch, Sites, window_plan
+from gpuori.backends.interface import Backend, Batch, Indices, Sites, window_plan
+from gpuori.features.plan import EncodingPlan
 from gpuori.models.locator import Motifs, Scorer, SiteFeatures
 
 
-@dataclass(frozen=True, eq=False)
-class MarkedBatch:
+@dataclass(eq=False)
+class HostBatch:
     batch: Batch
-    bits: NDArray[np.uint64]  # [word, track]
-    totals: NDArray[np.uint16]  # [word, track] bits set before the word
+    _tracks: tuple[NDArray[np.uint64], NDArray[np.uint16]] | None = None
+
+    @property
+    def tracks(self) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
+        # Not cached_property: in Python 3.11 that holds one lock for all instances, and the threads would queue.
+        if self._tracks is None:
+            self._tracks = mark_tracks(self.batch.codes)
+        return self._tracks
 
 
-class CpuBackend(Backend[MarkedBatch]):
+class CpuBackend(Backend[HostBatch]):
     device = "cpu"
     batch_size = 1 << 19
     sites_per_pass = 4000
+    block_bytes = 8 << 20
 
     def __init__(self, threads: int = 1) -> None:
         self.workers = threads
@@ -34,18 +43,18 @@ class CpuBackend(Backend[MarkedBatch]):
         np.empty(30 << 20, np.uint8)
 
     @contextmanager
-    def load(self, batch: Batch) -> Iterator[MarkedBatch]:
-        yield MarkedBatch(batch, *mark_tracks(batch.codes))
+    def load(self, batch: Batch) -> Iterator[HostBatch]:
+        yield HostBatch(batch)
 
-    def find_sites(self, loaded: MarkedBatch, motifs: Motifs) -> Sites:
+    def find_sites(self, loaded: HostBatch, motifs: Motifs) -> Sites:
         batch = loaded.batch
         return find_sites(batch.codes, batch.starts, batch.ends, *lookup_tables(motifs), motifs.limits)
 
-    def measure(self, loaded: MarkedBatch, sites: Sites, features: SiteFeatures) -> NDArray[np.int16]:
+    def measure(self, loaded: HostBatch, sites: Sites, features: SiteFeatures) -> NDArray[np.int16]:
         batch = loaded.batch
         values = np.empty((len(features), len(sites)), np.int16)
         measure_sites(
-            batch.codes, batch.starts, batch.ends, loaded.bits, loaded.totals, sites,
+            batch.codes, batch.starts, batch.ends, *loaded.tracks, sites,
             readouts_by_strand(features), features.edges,
             window_plan(features), features.windows, features.fills, values,
         )  # fmt: skip
@@ -54,5 +63,30 @@ class CpuBackend(Backend[MarkedBatch]):
     def score(self, values: NDArray[np.int16], scorer: Scorer) -> NDArray[np.int32]:
         return score_sites(values, scorer.weights, scorer.split_features, scorer.split_thresholds, scorer.leaves)
 
+    def encode(
+        self, loaded: HostBatch, starts: Indices, ends: Indices, plan: EncodingPlan, out: NDArray[np.float32]
+    ) -> None:
+        _run_encoder(loaded.batch, starts, ends, plan, out, np.empty((0, 0), np.int64))
+
+    def sum_windows(self, loaded: HostBatch, starts: Indices, ends: Indices, plan: EncodingPlan) -> Indices:
+        sums = np.empty((len(starts), plan.count_cells + plan.tallies), np.int64)
+        _run_encoder(loaded.batch, starts, ends, plan, self.empty((0, 0)), sums)
+        return sums
+
+    def empty(self, shape: tuple[int, int]) -> NDArray[np.float32]:
+        return np.empty(shape, np.float32)
+
+    def copy_in(self, array: NDArray[Any], out: NDArray[Any]) -> None:
+        out[...] = array
+
     def to_host(self, array: NDArray[Any]) -> NDArray[Any]:
         return array
+
+
+def _run_encoder(
+    batch: Batch, starts: Indices, ends: Indices, plan: EncodingPlan, values: NDArray[np.float32], sums: Indices
+) -> None:
+    encode_windows(
+        batch.codes, starts, ends, plan.shapes, plan.tables, plan.count_cells,
+        plan.scalers, plan.scaler_weights, plan.terms, plan.runs, plan.weights, values, sums,
+    )  # fmt: skip

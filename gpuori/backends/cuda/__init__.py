@@ -1,6 +1,6 @@
 """The CUDA backend: launchers for the sources in kernels/. Each batch in progress has a host thread and a stream."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,20 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.backends.cuda.device import Gpu
+from gpuori.backends.cuda.encoder import launch_encoder
 from gpuori.backends.cuda.sources import MOTIF_TILE, SCORER_TILE, TRACK_TILE
-from gpuori.backends.interface import WORD, Backend, Batch, DeviceArray, window_plan
+from gpuori.backends.interface import WORD, Backend, Batch, DeviceArray, Indices, window_plan
+from gpuori.features.plan import EncodingPlan
 from gpuori.features.tracks import TRACK_COUNT
 from gpuori.models.locator import SITE_RADIUS, Motifs, Scorer, SiteFeatures
 
 _SITES_PER_BLOCK = 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class DeviceBatch:
     codes: DeviceArray
     starts: DeviceArray
     ends: DeviceArray
-    bits: DeviceArray  # uint64 [word, track]
+    upload: Callable[[NDArray[Any]], DeviceArray]
+    bits: DeviceArray | None = None  # uint64 [word, track], once a step has needed them
 
 
 @lru_cache(maxsize=16)
@@ -38,6 +41,7 @@ class CudaBackend(Backend[DeviceBatch]):
     device = "cuda"
     batch_size = 1 << 23
     sites_per_pass = 1 << 16
+    block_bytes = 64 << 20
     workers = 3  # One batch uploads while another computes and a third is turned into calls.
 
     def __init__(self) -> None:
@@ -46,8 +50,7 @@ class CudaBackend(Backend[DeviceBatch]):
     @contextmanager
     def load(self, batch: Batch) -> Iterator[DeviceBatch]:
         with self.gpu.stream() as upload:
-            codes = upload(batch.codes)
-            yield DeviceBatch(codes, upload(batch.starts), upload(batch.ends), self.mark_tracks(codes))
+            yield DeviceBatch(upload(batch.codes), upload(batch.starts), upload(batch.ends), upload)
 
     def mark_tracks(self, codes: DeviceArray) -> DeviceArray:
         words = len(codes) // WORD
@@ -68,6 +71,8 @@ class CudaBackend(Backend[DeviceBatch]):
         return sites[: int(count.get()[0])]
 
     def measure(self, loaded: DeviceBatch, sites: DeviceArray, features: SiteFeatures) -> DeviceArray:
+        if loaded.bits is None:
+            loaded.bits = self.mark_tracks(loaded.codes)
         values = self.gpu.cupy.empty((len(features), len(sites)), np.int16)
         self.gpu.launch(
             "measure_sites", len(sites), _SITES_PER_BLOCK,
@@ -86,6 +91,24 @@ class CudaBackend(Backend[DeviceBatch]):
             scorer.split_features, scorer.split_thresholds, scorer.leaves, len(scorer.leaves), scores,
         )  # fmt: skip
         return scores
+
+    def encode(self, loaded: DeviceBatch, starts: Indices, ends: Indices, plan: EncodingPlan, out: DeviceArray) -> None:
+        launch_encoder(self.gpu, loaded.codes, loaded.upload(starts), loaded.upload(ends), plan, values=out)
+
+    def sum_windows(self, loaded: DeviceBatch, starts: Indices, ends: Indices, plan: EncodingPlan) -> DeviceArray:
+        sums = self.gpu.cupy.empty((len(starts), plan.count_cells + plan.tallies), np.int64)
+        launch_encoder(self.gpu, loaded.codes, loaded.upload(starts), loaded.upload(ends), plan, sums=sums)
+        return sums
+
+    def empty(self, shape: tuple[int, int]) -> DeviceArray:
+        array = self.gpu.cupy.empty(shape, np.float32)
+        # The pool may hand back memory that the caller's stream is still using, and other streams will fill this.
+        self.gpu.cupy.cuda.get_current_stream().synchronize()
+        return array
+
+    def copy_in(self, array: NDArray[Any], out: DeviceArray) -> None:
+        out.set(array)
+        self.gpu.cupy.cuda.get_current_stream().synchronize()
 
     def to_host(self, array: DeviceArray) -> NDArray[Any]:
         on_host: NDArray[Any] = array.get()

@@ -11,6 +11,8 @@ from gpuori.backends.cuda.sources import BLOCK, COMPILE_OPTIONS, SOURCE_OF_KERNE
 from gpuori.backends.interface import DeviceArray
 from gpuori.errors import SetupError
 
+NULL = np.uint64(0)  # As a kernel's argument, a null pointer.
+
 _ADVICE = (
     "It needs an NVIDIA GPU, its driver, and CuPy: in gpuori's folder, run pip install '.[cuda13]', "
     "or '.[cuda12]' if nvidia-smi shows CUDA 12. Or use the cpu device"

@@ -1,0 +1,95 @@
+"""The encodings beside iFeatureOmega and pykmertools on one thread, then peak memory by format. Prints JSON."""
+
+import json
+import os
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+os.environ["RAYON_NUM_THREADS"] = "1"  # pykmertools' threads
+
+import iFeatureOmegaCLI
+import numpy as np
+import pykmertools
+
+import gpuori
+from bench.common import machine, median_seconds, peak_megabytes, real_records, write_fasta
+
+WINDOW, STEP = 300, 10
+IFEATUREOMEGA = ("Kmer type 1", "CKSNAP type 1", "PseEIIP", "DPCP", "TPCP", "PseDNC", "PseKNC", "SCPseTNC")
+
+
+def throughput(bases: bytes, folder: Path) -> dict[str, object]:
+    """gpuori slides along a FASTA file. The peers cannot slide, and are handed the windows already cut."""
+    write_fasta(folder / "one.fa", [bases])
+    windows = [bases[at : at + WINDOW].decode() for at in range(0, len(bases) - WINDOW + 1, STEP)]
+    few = windows[:200]
+    write_fasta(folder / "windows.fa", [window.encode() for window in few])
+    counter = pykmertools.OligoComputer(4)
+
+    def ifeatureomega() -> int:
+        """At its own defaults, which ask for fewer columns."""
+        peer, columns = iFeatureOmegaCLI.iDNA(str(folder / "windows.fa")), 0
+        for descriptor in IFEATUREOMEGA:
+            peer.get_descriptor(descriptor)
+            columns += peer.encodings.shape[1]
+        return columns
+
+    def in_memory(encoding: str) -> None:
+        gpuori.encode(folder / "one.fa", encoding, window=WINDOW, step=STEP, threads=1)
+
+    def streamed(encoding: str) -> None:
+        for _ in gpuori.encode_blocks(folder / "one.fa", encoding, window=WINDOW, step=STEP, threads=1):
+            pass
+
+    seconds = median_seconds(
+        {
+            "all_streamed": lambda: streamed("all"),
+            "all_in_memory": lambda: in_memory("all"),
+            "filling_new_memory": lambda: np.ones((len(windows), 3597), np.float32),  # The floor of the one above.
+            "ifeatureomega": ifeatureomega,
+            "4mers_streamed": lambda: streamed("kmer:k=4"),
+            "4mers_in_memory": lambda: in_memory("kmer:k=4"),
+            "pykmertools": lambda: counter.vectorise_batch(windows),
+        }
+    )
+    rates = {name: len(few if name == "ifeatureomega" else windows) / time for name, time in seconds.items()}
+    peers = {"all": "ifeatureomega", "4mers": "pykmertools"}
+    return {
+        "windows": len(windows),
+        "ifeatureomega_columns": ifeatureomega(),
+        "windows_per_s": {name: round(rate) for name, rate in rates.items()},
+        "times_peer": {
+            f"{job}_{way}": round(rates[f"{job}_{way}"] / rates[peer], 1)
+            for job, peer in peers.items()
+            for way in ("streamed", "in_memory")
+        },
+    }
+
+
+def memory(records: list[bytes], folder: Path) -> dict[str, int]:
+    write_fasta(folder / "genome.fa", records)
+    write_fasta(folder / "long.fa", records, copies=10, one_record=True)
+    sliding = ["--encoding", "all", "--window", WINDOW, "--step"]
+    jobs = {
+        "1.5 Mb, step 10, npy": [folder / "one.fa", *sliding, 10, "-o", folder / "out.npy"],
+        "12 Mb, step 100, tsv": [folder / "genome.fa", *sliding, 100, "-o", os.devnull],
+        "12 Mb, step 100, parquet": [folder / "genome.fa", *sliding, 100, "-o", folder / "out.parquet"],
+        "12 Mb, step 1, 2-mers, npy": [
+            *(folder / "genome.fa", "--encoding", "kmer:k=2", "--window", WINDOW, "--step", 1, "-o", folder / "out.npy")
+        ],
+        "one 120-Mb record, whole": [folder / "long.fa", "--encoding", "all", "-o", os.devnull],
+    }
+    return {name: peak_megabytes("encode", *arguments) for name, arguments in jobs.items()}
+
+
+def main() -> None:
+    sequence, records = real_records()
+    versions = {name: version(name) for name in ("gpuori", "numba", "iFeatureOmegaCLI", "pykmertools")}
+    with tempfile.TemporaryDirectory() as folder:
+        figures = throughput(b"".join(records)[:1_500_000], Path(folder)) | {"peak_mb": memory(records, Path(folder))}
+    print(json.dumps({"machine": machine(), "versions": versions, "sequence": sequence} | figures, indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The Python API. Each command is a thin layer over one of its functions, which `gpuori` hands on."""

@@ -1,0 +1,56 @@
+"""Which stretches of a batch are encoded: a grid of sliding windows, or whole records."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuori.backends.interface import Batch
+from gpuori.errors import UsageError
+
+MAX_WINDOW = 1_000_000
+MAX_STEP = 1_000_000_000
+
+
+class Windows(NamedTuple):
+    records: NDArray[np.int64]  # index into the batch's records
+    starts: NDArray[np.int64]  # span in the batch's codes
+    ends: NDArray[np.int64]
+
+    def part(self, rows: slice) -> "Windows":
+        return Windows(self.records[rows], self.starts[rows], self.ends[rows])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Windows start at each record's first base and every `step` after it, for as long as they fit."""
+
+    window: int
+    step: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.window <= MAX_WINDOW:
+            raise UsageError(f"the window must be from 1 to {MAX_WINDOW:,} bp, not {self.window}")
+        if not 1 <= self.step <= MAX_STEP:
+            raise UsageError(f"the step must be from 1 to {MAX_STEP:,} bp, not {self.step}")
+
+    def windows(self, batch: Batch) -> Windows:
+        """Those that start in the batch's own stretch. Its margin must be at least a window."""
+        firsts = np.maximum(batch.starts, batch.owned.start)
+        firsts += -(firsts + batch.offsets) % self.step
+        lasts = np.minimum(batch.ends - self.window, batch.owned.stop - 1)
+        counts = np.maximum((lasts - firsts) // self.step + 1, 0)
+        records = np.repeat(np.arange(len(counts)), counts)
+        starts = (firsts - (np.cumsum(counts) - counts) * self.step)[records] + np.arange(len(records)) * self.step
+        return Windows(records, starts, starts + self.window)
+
+
+def record_parts(batch: Batch) -> tuple[Windows, NDArray[np.bool_]]:
+    """The records that reach into the batch's own stretch, each from where it enters; and which of them are final.
+
+    A record belongs to the batches from the one that owns the separator before it to the one that owns its last code.
+    """
+    records = np.flatnonzero((batch.starts - 1 < batch.owned.stop) & (batch.ends - 1 >= batch.owned.start))
+    ends = batch.ends[records]
+    return Windows(records, np.maximum(batch.starts[records], batch.owned.start), ends), ends <= batch.owned.stop
