@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 GPU_REPORT ?= gpu-check.json
+GPU_PYTHON_VERSION ?= 3.12
 WHEELS := .wheels
 
-.PHONY: demo test lint bench models gpu-check wheels
+.PHONY: demo test lint bench models accuracy gpu-check wheels
 
 demo: $(VENV)/has-base $(VENV)/fresh-kernels  ## Scan the example chromosome and print its calls
 	@$(BIN)/gpuori scan examples/chrVI.fa.gz --species sc
@@ -22,15 +23,21 @@ bench: $(VENV)/has-bench $(VENV)/has-parquet $(VENV)/peer-iFeatureOmegaCLI $(VEN
 	$(BIN)/python -m bench.encode
 
 models: $(VENV)/has-train $(VENV)/fresh-kernels  ## Rebuild the bundled models from GPUORI_DATA
-	$(BIN)/python tools/build_models.py
+	$(BIN)/python -m bench.build_models
+
+accuracy: $(VENV)/has-train $(VENV)/has-bench $(VENV)/fresh-kernels  ## After `make models`
+	$(BIN)/python -m bench.accuracy
+	$(BIN)/python -m bench.odd_input
 
 # Uses $(PYTHON) as it is, which must have CuPy, and installs nothing into it.
 gpu-check:
 	if [ -d $(WHEELS) ]; then for wheel in $(WHEELS)/*.whl; do $(PYTHON) -m zipfile -e $$wheel build/wheels; done; fi
 	PYTHONPATH=$(CURDIR)/build/wheels:$$PYTHONPATH $(PYTHON) -m bench.gpu_check $(GPU_REPORT)
 
-wheels:  ## Pure-Python wheels for gpu-check, to take to a machine that has no network
-	$(PYTHON) -m pip download --quiet --no-deps --dest $(WHEELS) pyfaidx xopen
+wheels:  ## What gpu-check needs beyond a usual GPU image, to take to a Linux machine that has no network
+	rm -rf $(WHEELS)
+	$(PYTHON) -m pip download --quiet --no-deps --dest $(WHEELS) --only-binary=:all: \
+		--python-version $(GPU_PYTHON_VERSION) --platform manylinux2014_x86_64 pyfaidx xopen backports.zstd
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from gpuori.backends import thread_count
 from gpuori.backends.cpu import CpuBackend
 from gpuori.backends.cuda import CudaBackend
 from gpuori.backends.cuda.encoder import launch_encoder
+from gpuori.bases import LETTERS
 from gpuori.features.encodings import columns_of
 from gpuori.features.plan import EncodingPlan
 from gpuori.formats.bed import write_calls
@@ -28,7 +30,11 @@ from gpuori.scanning.windows import Grid
 
 def parity_tests(folder: Path) -> dict[str, int]:
     report = folder / "tests.xml"
-    subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "real_gpu", f"--junitxml={report}"], cwd=ROOT)
+    # The other files are not even collected: they import packages that a GPU machine need not have.
+    files = [
+        path for path in sorted(ROOT.glob("tests/test_*.py")) if re.search(r"def test_\w+\(backend", path.read_text())
+    ]
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "real_gpu", f"--junitxml={report}", *files], cwd=ROOT)
     suite = ElementTree.parse(report).getroot()[0]
     return {name: int(suite.attrib[name]) for name in ("tests", "failures", "errors", "skipped")}
 
@@ -81,11 +87,14 @@ def encoder(cuda: CudaBackend, genome: Path) -> dict[str, float]:
                 "copy": lambda: cuda.gpu.cupy.copyto(copy, values),
             },
         )
+    letters = {"piece": LETTERS[batch.codes[batch.starts[0] : batch.ends[-1]]].tobytes()}
+    seconds |= timed(cuda, {"api": lambda: gpuori.encode(letters, window=300, step=10, device="cuda")})
     gigabytes = 4 * len(starts) * len(plan) / 1e9
     written, copied = gigabytes / seconds["encode"], 2 * gigabytes / seconds["copy"]
     return {
         "written_gb_per_s": round(written, 1),
         "copy_gb_per_s": round(copied, 1),
+        "whole_api_call_gb_per_s": round(gigabytes / seconds["api"], 1),
         "ratio": round(written / copied, 2),
     }
 
@@ -115,7 +124,7 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     output = parser.parse_args().output
     try:
-        cuda = CudaBackend()
+        cuda = CudaBackend(thread_count(None))
     except gpuori.SetupError as error:
         sys.exit(str(error))
     sequence, records = real_records()

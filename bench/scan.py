@@ -23,7 +23,8 @@ def peer_log_odds() -> np.ndarray:
     """[base, column]: the 33 columns of the sc motif from its core to B1, against an even background."""
     model = gpuori.load_model(find_species("sc").model_path)
     start = min(27 + int(model.motifs.cores[0]) - 8, 54 - PEER_COLUMNS)
-    odds = np.exp(model.features.readouts[0, start : start + PEER_COLUMNS, :4, 0] / 64) * [0.31, 0.19, 0.19, 0.31]
+    penalties = model.motifs.penalties[0, start : start + PEER_COLUMNS]
+    odds = np.exp(-0.1 * penalties.astype(float)) * [0.31, 0.19, 0.19, 0.31]  # A penalty is about a tenth of a nat.
     return np.log2(4 * odds / odds.sum(axis=1, keepdims=True)).T
 
 

@@ -8,7 +8,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from gpuori.errors import GpuoriError, InputError, OutputError, SetupError, UsageError
+from gpuori.errors import GpuoriError, InputError, OutputError, SetupError, SpeciesWarning, UsageError
 from gpuori.version import __version__
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ __all__ = [
     "OutputError",
     "Scan",
     "SetupError",
+    "SpeciesWarning",
     "UsageError",
     "__version__",
     "column_names",

@@ -1,3 +1,3 @@
 """Defaults that the API and the command line share. Kept apart so that `--help` can show them without loading Numba."""
 
-CONTEXT = 1800  # Windows out to 1,500 bp, and the 300 bp that decide whether a base there is in a reading frame.
+CONTEXT = 4300  # Windows out to 4,000 bp, and the 300 bp that decide whether a base there is in a reading frame.

@@ -24,6 +24,10 @@ class SetupError(GpuoriError):
     """A device or an optional package is missing."""
 
 
+class SpeciesWarning(UserWarning):
+    """A genome is plainly not of the species that the model was made for."""
+
+
 def sample_of(names: Iterable[str], most: int = 5) -> str:
     """The first few names, for a message."""
     shown = [repr(name) for name in islice(names, most + 1)]

@@ -15,8 +15,14 @@ __device__ inline int count_between(const u64* __restrict__ track, int from, int
     return count;
 }
 
+__device__ inline int motif_code(const u8* __restrict__ codes, int position, int reverse, int column) {
+    const int code = codes[reverse ? position + HALF_WIDTH - 1 - column : position - HALF_WIDTH + column];
+    return reverse && code != UNKNOWN ? 3 - code : code;
+}
+
 KERNEL measure_sites(const u8* __restrict__ codes, const i64* __restrict__ starts, const i64* __restrict__ ends,
-                     int records, const u64* __restrict__ bits, const i64* __restrict__ sites, int site_count,
+                     const i64* __restrict__ horizons, int records, const u64* __restrict__ bits,
+                     const i64* __restrict__ sites, int site_count,
                      const short* __restrict__ readouts, const int* __restrict__ edges, int edge_count,
                      const uint4* __restrict__ plan, const int* __restrict__ windows, const int* __restrict__ fills,
                      int window_count, short* __restrict__ values) {
@@ -27,13 +33,14 @@ KERNEL measure_sites(const u8* __restrict__ codes, const i64* __restrict__ start
     for (int i = blockIdx.x; i < site_count; i += gridDim.x) {
         const int position = sites[i] >> SITE_SHIFT, kind = sites[i] & ((1 << SITE_SHIFT) - 1);
         const int motif = kind >> 1, reverse = kind & 1;
-        const int record = record_at(starts, records, position), start = starts[record], end = ends[record];
+        const int record = record_at(starts, records, position), horizon = horizons[record];
+        const int start = max((int)starts[record], position - horizon), end = min((int)ends[record], position + horizon);
 
         int sum = 0;
-        for (int column = thread / READOUT_COUNT; column < MOTIF_WIDTH; column += READOUT_GROUPS) {
-            int code = codes[reverse ? position + HALF_WIDTH - 1 - column : position - HALF_WIDTH + column];
-            if (reverse && code != UNKNOWN) code = 3 - code;
-            sum += readouts[((motif * MOTIF_WIDTH + column) * 5 + code) * READOUT_COUNT + thread % READOUT_COUNT];
+        for (int step = thread / READOUT_COUNT; step < MOTIF_STEPS; step += READOUT_GROUPS) {
+            const int code = motif_code(codes, position, reverse, step);
+            const int pair = 5 * code + motif_code(codes, position, reverse, step + 1);
+            sum += readouts[((motif * MOTIF_STEPS + step) * 25 + pair) * READOUT_COUNT + thread % READOUT_COUNT];
         }
         partial[thread] = sum;
         for (int cell = thread; cell < edge_count * TRACK_COUNT; cell += BLOCK) {

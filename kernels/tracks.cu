@@ -68,7 +68,8 @@ KERNEL mark_tracks(const uint4* __restrict__ codes, int words, ulonglong2* __res
     track[TRACK_LONG_TRACT] |= keep_runs(t, LONG_TRACT, 1, tile);
     track[TRACK_WEAK_RUN] = keep_runs(a | t, WEAK_RUN, 1, tile);
     track[TRACK_TA_STEP] = keep_runs(t & a1, 1, 2, tile);
-    track[TRACK_GC_STEP] = keep_runs((g & c1) | (c & g1), 1, 2, tile);
+    const u64 runs = keep_runs(a | t, ISLAND_RUN, 1, tile), run_follows = shifted(runs, 1, tile);
+    track[TRACK_ISLAND] = keep_runs(runs | ((c | g) & run_follows & shifted(runs, -1, tile)), ISLAND, 1, tile);
     track[TRACK_FORWARD_FRAME] = keep_runs(codon & ~forward_stop, FRAME_CODONS, 3, tile);
     track[TRACK_REVERSE_FRAME] = keep_runs(codon & ~reverse_stop, FRAME_CODONS, 3, tile);
     track[TRACK_FRAME] = track[TRACK_FORWARD_FRAME] | track[TRACK_REVERSE_FRAME];

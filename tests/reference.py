@@ -35,6 +35,14 @@ def covered(sequence, pattern):
     return track
 
 
+def without_repeats(sequence):
+    """Exact tandem repeats of 36 bases or more, with a unit of up to 12, count as unknown."""
+    masked = np.zeros(len(sequence), bool)
+    for unit in range(1, 13):
+        masked |= covered(sequence, rf"(?:([ACGT])(?=.{{{unit - 1}}}\2)){{{36 - unit}}}.{{{unit}}}")
+    return "".join(np.where(masked, "N", list(sequence))) if sequence else ""
+
+
 def tracks_of(sequence):
     frame = "(?:(?!TAA|TAG|TGA)[ACGT]{3}){100}"
     patterns = {
@@ -50,10 +58,11 @@ def tracks_of(sequence):
         Track.LONG_TRACT: "A{6}|T{6}",
         Track.WEAK_RUN: "[AT]{8}",
         Track.TA_STEP: "TA",
-        Track.GC_STEP: "GC|CG",
         Track.FORWARD_FRAME: frame,
     }
     tracks = {track: covered(sequence, pattern) for track, pattern in patterns.items()}
+    joined_runs = covered(sequence, "[AT]{3}(?:[GC][AT]{3})?")
+    tracks[Track.ISLAND] = covered("".join(np.where(joined_runs, "x", "-")), "x{64}")
     tracks[Track.REVERSE_FRAME] = covered(reverse_complement(sequence), frame)[::-1]
     tracks[Track.FRAME] = tracks[Track.FORWARD_FRAME] | tracks[Track.REVERSE_FRAME]
     return tracks
@@ -73,7 +82,8 @@ def motif_starts(codes, penalties, limit):
 
 
 def values_at(codes, tracks, position, motif, features):
-    values = features.readouts[motif, np.arange(54), codes[position - 27 : position + 27]].sum(axis=0).tolist()
+    bases = codes[position - 27 : position + 27]
+    values = features.readouts[motif, np.arange(53), bases[:-1], bases[1:]].sum(axis=0).tolist()
     for (track, start, stop), fill in zip(features.windows.tolist(), features.fills.tolist(), strict=True):
         window = slice(max(position + start, 0), max(position + stop, 0))
         missing = stop - start - np.count_nonzero(tracks[Track.KNOWN][window])
@@ -115,6 +125,7 @@ def calls_of(name, sequence, model, min_score, min_distance):
         further_5_prime = centre(rival) > centre(site) if site.reverse else centre(rival) < centre(site)
         return rival.reverse == site.reverse and further_5_prime
 
+    sequence = without_repeats(sequence)
     sites = [site for site in sites_of(sequence, model) if sequence[centre(site)] != "N"]
     calls = []
     for site in sites:

@@ -7,8 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from gpuori.features.tracks import TRACK_COUNT
+from gpuori.formats.genome import GenomeReader
+from gpuori.models.baseline import Baseline
 from gpuori.models.card import Card
 from gpuori.models.locator import Calibration, Locator, Motifs, Scorer, SiteFeatures
+from gpuori.scanning.batching import Batcher
 from tests.reference import reverse_complement
 
 ROOT = Path(__file__).parents[1]
@@ -25,6 +28,11 @@ def fasta(records, width=60):
     for name, bases in records.items():
         lines += [f">{name}", *(bases[start : start + width] for start in range(0, len(bases), width))]
     return "".join(f"{line}\n" for line in lines).encode()
+
+
+def one_batch(genome):
+    (batch,) = Batcher(size=10**9, margin=0).batches(GenomeReader(genome))
+    return batch
 
 
 def random_dna(rng, length, at=0.62):
@@ -73,7 +81,7 @@ def random_locator(rng, coarse=False):
             rng.random(motifs) < 0.7,
         ),
         SiteFeatures(
-            rng.integers(-606, 607, (motifs, 54, 5, 8)).astype(np.int16),
+            rng.integers(-606, 607, (motifs, 53, 5, 5, 8)).astype(np.int16),
             table.astype(np.int32),
             rng.integers(0, 2**15 + 1, windows).astype(np.int32),
         ),
@@ -87,4 +95,5 @@ def random_locator(rng, coarse=False):
         min_score=0.2,
         min_distance=int(rng.integers(30, 400)),
         card=Card(),
+        baseline=Baseline(np.full(256, 1 / 256), 0.0, np.zeros((241, 2))),
     )

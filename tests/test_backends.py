@@ -5,17 +5,10 @@ import pytest
 
 import gpuori
 from gpuori.backends.interface import split_sites
-from gpuori.formats.genome import GenomeReader
 from gpuori.models.catalogue import SPECIES
-from gpuori.scanning.batching import Batcher
 from gpuori.scanning.scan import Scan
 from tests import reference
-from tests.samples import awkward_genome, chromosome, random_locator
-
-
-def one_batch(genome):
-    (batch,) = Batcher(size=10**9, margin=0).batches(GenomeReader(genome))
-    return batch
+from tests.samples import awkward_genome, chromosome, one_batch, random_locator
 
 
 def reference_calls(genome, model, min_score):

@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import gpuori
 from gpuori.formats.decimal_kernel import LONGEST, write_row
+from gpuori.formats.tables import choose_writer
 from gpuori.transformer import SequenceEncoder
 from tests.samples import EXAMPLE, chromosome, fasta, random_dna
 
@@ -136,3 +137,8 @@ def test_the_transformer_takes_a_column_but_not_a_bare_string():
     assert encoder.transform([]).shape == (0, 64)
     with pytest.raises(gpuori.InputError):
         encoder.transform("ACGT")
+
+
+def test_the_extension_decides_the_format_under_dev_too():
+    assert choose_writer("/dev/shm/out.npy") is choose_writer("out.npy")
+    assert choose_writer(os.devnull) is choose_writer("out.tsv")

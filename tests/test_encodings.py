@@ -130,12 +130,14 @@ def test_thread_count_changes_nothing():
     assert np.array_equal(one, many)
 
 
-@pytest.mark.usefixtures("cuda_on_host")
-def test_on_cuda_the_result_stays_on_the_device():
-    sequences = [chromosome()[:100], chromosome()[:70_000], chromosome()[:300]]
-    on_device = gpuori.encode(sequences, device="cuda")
-    assert not isinstance(on_device, np.ndarray)
-    assert np.array_equal(on_device.get(), gpuori.encode(sequences))
+@pytest.mark.parametrize("options", [{}, {"window": 300, "step": 211}], ids=["records", "windows"])
+def test_many_blocks_fill_one_matrix_on_the_device(backend, options, monkeypatch):
+    sequences = [chromosome()[:length] for length in (100, 70_000, 300, *range(400, 500))]
+    expected = gpuori.encode(sequences, **options)
+    monkeypatch.setattr(type(backend), "block_bytes", 1)
+    matrix = gpuori.encode(sequences, device=backend.device, **options)
+    assert isinstance(matrix, np.ndarray) == (backend.device == "cpu")
+    assert np.array_equal(backend.to_host(matrix), expected)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import json
 
+import numpy as np
 import pytest
 
 import gpuori
@@ -127,3 +128,8 @@ def test_names_from_another_genome_are_shown(origins):
 def test_calls_or_holdout_but_not_both(cli, origins):
     for options in ([], ["--holdout"], [origins, "--holdout", "--genome", EXAMPLE]):
         assert cli("evaluate", "--origins", origins, *options).status == 2
+
+
+def test_a_bare_name_to_exclude_is_one_name():
+    origins = np.array([("chrV", 0, 300), ("chrVI", 0, 300), ("chrVIII", 0, 300)], object)
+    assert gpuori.evaluate([], origins, exclude="chrVIII")["origins"] == 2

@@ -2,12 +2,14 @@
 
 import gzip
 
+import numpy as np
 import pytest
 
 import gpuori
 from gpuori.backends.cpu import CpuBackend
 from gpuori.models.catalogue import SPECIES
 from gpuori.scanning.scan import Scan
+from gpuori.training.labelled import read_labelled
 from tests.samples import chromosome
 
 
@@ -39,3 +41,31 @@ def test_training_today_reaches_the_documented_accuracy(data):
     assert figures["average_precision"] >= 0.82
     assert figures["f1"] >= 0.79
     assert figures["mean_probability"] == pytest.approx(figures["precision"], abs=0.1)
+
+
+@pytest.mark.parametrize(("species", "organelle"), [("sc", "chrM"), ("sp", "MT")])
+def test_mitochondrial_dna_gets_next_to_no_calls(data, species, organelle):
+    assert len(list(gpuori.scan(data / species / "genome.fa.gz", species=species, region=organelle))) <= 2
+
+
+def test_centromeres_get_next_to_no_calls(data):
+    calls = gpuori.scan(data / "sc" / "genome.fa.gz", species="sc")
+    assert gpuori.evaluate(calls, data / "sc" / "centromeres.bed")["hits"] <= 2
+
+
+@pytest.mark.parametrize("model", ["sc", "sp", "pp", "kl"])
+@pytest.mark.parametrize("species", ["sc", "sp", "pp"])
+def test_only_the_wrong_species_is_warned_of(cli, data, species, model):
+    err = cli("scan", data / species / "genome.fa.gz", "--species", model).err
+    assert ("warning" in err) == (f"The species {species} (" in err) == (model != species)
+
+
+@pytest.mark.parametrize("species", ["sc", "sp", "pp", "kl"])
+def test_another_strain_draws_no_warning(data, species, recwarn):
+    rng = np.random.default_rng(0)
+    genome = read_labelled(data / species / "genome.fa.gz", data / species / "origins.bed")
+    for codes in genome.records.values():
+        changed = rng.random(len(codes)) < 0.02
+        codes[changed] = rng.integers(4, size=changed.sum())
+    assert list(gpuori.scan(genome.letters(), species=species))
+    assert [warning for warning in recwarn if warning.category is gpuori.SpeciesWarning] == []

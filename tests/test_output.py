@@ -71,6 +71,10 @@ def test_a_missing_folder(cli, earlier):
     assert (status, "there is no folder" in err) == (1, True)
 
 
+def test_a_folders_name_makes_no_file(cli, earlier):
+    assert "not a folder" in cli(*SCAN, EXAMPLE, "-o", f"{earlier.parent}/new/").err
+
+
 def test_a_bad_input_leaves_an_earlier_output(cli, earlier):
     assert cli(*SCAN, __file__, "-o", earlier).status == 1
 

@@ -7,12 +7,10 @@ import pytest
 import xgboost
 
 import gpuori
-from gpuori.backends.cpu import CpuBackend
 from gpuori.models.file import model_bytes
-from gpuori.models.locator import SCORE_UNIT, Scorer
 from gpuori.training.labelled import read_labelled
-from gpuori.training.scorer import complete_trees, fixed_point
-from gpuori.training.validation import deal_records, hold_out
+from gpuori.training.trees import complete_trees
+from gpuori.training.validation import deal_records, held_out_calls, train_folds
 from tests.reference import reverse_complement
 from tests.samples import fasta, random_dna
 
@@ -88,14 +86,16 @@ def test_bases_beyond_the_context_change_nothing(model):
     assert [call.probability for call in gpuori.scan({"moved": moved}, model=model)] == [best.probability]
 
 
-def test_random_intervals_do_not_look_learnable():
+def test_random_intervals_are_refused():
     shifted = [(chrom, start - 1500, end - 1500) for chrom, start, end in ORIGINS]
     noise = {name: random_dna(np.random.default_rng(i), len(bases)) for i, (name, bases) in enumerate(GENOME.items())}
-    try:
-        precision = gpuori.train(noise, shifted, context=CONTEXT).card.out_of_fold["average_precision"]
-    except gpuori.InputError:
-        precision = 0
-    assert precision < 0.3  # A quarter of this genome is within the tolerance of an interval.
+    with pytest.raises(gpuori.InputError, match="same assembly"):
+        gpuori.train(noise, shifted, context=CONTEXT)
+
+
+def test_sequence_after_the_last_origin_does_not_hide_the_motif():
+    tail = {"tail": random_dna(np.random.default_rng(2), 300_000)}
+    assert gpuori.train(GENOME | tail, ORIGINS, context=CONTEXT).card.out_of_fold["average_precision"] > 0.8
 
 
 def test_holdout_shows_a_model_nothing_of_its_fold(model):
@@ -106,9 +106,10 @@ def test_holdout_shows_a_model_nothing_of_its_fold(model):
         return model
 
     folds = deal_records(list(GENOME), seed=3)
-    calls = hold_out(read_labelled(GENOME, ORIGINS), folds, train)
+    genome = read_labelled(GENOME, ORIGINS)
+    calls = held_out_calls(genome, train_folds(genome, folds, train))
     assert seen == [GENOME.keys() - fold for fold in folds]
-    assert sorted(calls.made) == sorted(gpuori.scan(GENOME, model=model))
+    assert sorted(calls) == sorted(gpuori.scan(GENOME, model=model))
 
 
 def test_evaluate_holdout(cli, inputs):
@@ -123,11 +124,8 @@ def test_exported_trees_score_as_xgboost_does():
     targets = (values[:, 0] > 1) | (values[:, 1] * values[:, 2] > 6)
     options = {"objective": "binary:logistic", "max_depth": 3, "base_score": 0.5, "gamma": 2}
     booster = xgboost.train(options, xgboost.DMatrix(values, targets), 30)
-    features, thresholds, leaves = complete_trees(booster)
-    scores = CpuBackend().score(
-        values.T.copy(), Scorer(np.zeros(6, np.int32), features, thresholds, fixed_point(leaves))
-    )
-    assert scores / SCORE_UNIT == pytest.approx(booster.inplace_predict(values, predict_type="margin"), abs=1e-5)
+    expected = booster.inplace_predict(values, predict_type="margin")
+    assert complete_trees(booster).log_odds(values) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(

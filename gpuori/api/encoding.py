@@ -53,6 +53,8 @@ def encode(
         columns: compute only these columns of the encodings, in this order.
     """
     encoder = _encoder(encoding, window, step, columns, device, threads)
+    if encoder.backend.device == "cuda":
+        encoder.block_rows *= 32  # Blocks computed in place take no memory, and a GPU needs large ones.
     with rereadable(_named(sequences)) as genome:
         rows, _ = encoder.count(genome)
         matrix = encoder.backend.empty((rows, len(encoder.plan)))

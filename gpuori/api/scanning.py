@@ -1,5 +1,7 @@
 """Genomes to calls."""
 
+from collections.abc import Collection
+
 from gpuori.backends import select_backend
 from gpuori.errors import UsageError
 from gpuori.formats.genome import GenomeReader, Sequences
@@ -19,11 +21,14 @@ def scan(
     min_score: float | None = None,
     min_distance: int | None = None,
     region: str | None = None,
+    circular: bool | Collection[str] = False,
     device: str = "auto",
     threads: int | None = None,
     progress: ScanProgress | None = None,
 ) -> Scan:
     """Find replication origins. Returns an iterator of `Call`, by record in input order and then by start.
+
+    At its end it issues a `SpeciesWarning` if the genome is plainly not of the model's species.
 
     Args:
         genome: a FASTA file, compressed or not; "-" for standard input; or a mapping of names to sequences.
@@ -32,6 +37,7 @@ def scan(
         min_score: the lowest probability to report. Default: the model's threshold.
         min_distance: how close two calls may stand, in bp. Default: the model's.
         region: "NAME:START-END", 1-based and inclusive. Gives the whole scan's calls that stand in it.
+        circular: True if every record is a circle, or the names of those that are.
         device: "auto", "cpu" or "cuda". The calls are the same on each.
         threads: CPU threads. Default: every core.
         progress: called after each batch with the bases read, and their share of the input or None.
@@ -40,7 +46,14 @@ def scan(
     window = None if region is None else Region.parse(region)
     backend = select_backend(device, threads, GenomeReader(genome, window).size_hint)
     return Scan(
-        genome, locator, backend, min_score=min_score, min_distance=min_distance, region=window, progress=progress
+        genome,
+        locator,
+        backend,
+        min_score=min_score,
+        min_distance=min_distance,
+        region=window,
+        circular=circular,
+        progress=progress,
     )
 
 

@@ -12,9 +12,9 @@ from gpuori.formats.genome import Sequences
 from gpuori.formats.source import PathLike, label_of
 from gpuori.models.card import Card
 from gpuori.models.locator import Locator
-from gpuori.training.labelled import Intervals, LabelledGenome, as_intervals, read_labelled
+from gpuori.training.labelled import Intervals, LabelledGenome, as_intervals, as_names, read_labelled
 from gpuori.training.metrics import Truth, default_tolerance
-from gpuori.training.validation import deal_records, hold_out
+from gpuori.training.validation import RANKING_FLOOR, deal_records, held_out_calls, train_folds
 
 # Told how many fits are done, and how many there will be.
 TrainingProgress = Callable[[int, int], None]
@@ -69,6 +69,8 @@ def evaluate(
     made, label = (
         (read_calls(calls), label_of(calls)) if isinstance(calls, str | os.PathLike) else ([*calls], "the scan")
     )
+    exclude = as_names(exclude)
+    made = [call for call in made if call.chrom not in exclude]
     if genome is None:
         (known, known_label), (ignored, ignored_label) = (
             as_intervals(origins, "origins"),
@@ -77,13 +79,12 @@ def evaluate(
         _check_shared_names(made, label, known, known_label)
         _check_shared_names(ignored, ignored_label, [*known, *made], known_label)
     else:
-        labelled = read_labelled(genome, origins, ignore)
+        labelled = read_labelled(genome, origins, ignore, exclude)
         known, ignored = labelled.origins, labelled.ignored
         lengths = {name: len(codes) for name, codes in labelled.records.items()}
-        check_fit((Interval(*call[:3]) for call in made), lengths, label)
-    made = [call for call in made if call.chrom not in exclude]
+        check_fit((Interval(*row[:3]) for call in made for row in call.bed_rows()), lengths, label)
     truth = _truth([origin for origin in known if origin.chrom not in exclude], ignored, tolerance)
-    return _figures(truth, _distant(truth, apart_from), made, made)
+    return truth.figures(made, made, _distant(truth, apart_from))
 
 
 def cross_validate(
@@ -106,9 +107,9 @@ def cross_validate(
     labelled = read_labelled(genome, origins, ignore, exclude)
     truth = _truth(labelled.origins, labelled.ignored, tolerance)
     distant = _distant(truth, apart_from)
-    folds = deal_records(list(labelled.records), seed)
-    calls = hold_out(labelled, folds, _trainer(Card(context=context), threads, progress, models=len(folds)))
-    return _figures(truth, distant, calls.made, calls.ranked)
+    dealt = deal_records(list(labelled.records), seed)
+    folds = train_folds(labelled, dealt, _trainer(Card(context=context), threads, progress, models=len(dealt)))
+    return truth.figures(held_out_calls(labelled, folds), held_out_calls(labelled, folds, RANKING_FLOOR), distant)
 
 
 def _trainer(
@@ -153,10 +154,3 @@ def _distant(truth: Truth, apart_from: Intervals | None) -> Truth | None:
     if not distant.origins:
         raise InputError(f"no origin lies apart from the intervals of {label}")
     return distant
-
-
-def _figures(truth: Truth, distant: Truth | None, made: list[Call], ranked: list[Call]) -> dict[str, float]:
-    figures = truth.figures(made, ranked)
-    if distant:
-        figures["average_precision_apart"] = round(distant.rank(ranked).average_precision, 3)
-    return figures

@@ -29,7 +29,7 @@ def select_backend(device: str = "auto", threads: int | None = None, bases: int 
         from gpuori.backends.cuda import CudaBackend
 
         try:
-            return CudaBackend()
+            return CudaBackend(workers)
         except SetupError:
             if device == "cuda":
                 raise

@@ -16,6 +16,7 @@ from gpuori.models.locator import Motifs, Scorer, SiteFeatures
 
 WORD = 64  # Tracks hold a bit a base, in words of this size.
 GUARD = 2 * WORD
+NO_HORIZON = 1 << 30
 
 # A site is one integer: position << SITE_SHIFT | motif << 1 | is on the reverse strand.
 SITE_SHIFT = 4
@@ -37,6 +38,7 @@ class Batch:
     starts: NDArray[np.int64]  # [record] its span in `codes`
     ends: NDArray[np.int64]
     offsets: NDArray[np.int64]  # [record] add to an index in `codes` for the coordinate on the record
+    horizons: NDArray[np.int64]  # [record] context further than this from a site counts as missing
     names: list[str]
     owned: range  # What starts here is this batch's to report; the rest overlaps its neighbours.
 

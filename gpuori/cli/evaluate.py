@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 import gpuori
 from gpuori.cli.options import Context, Exclude, Ignore, Json, Origins, Threads
-from gpuori.cli.terminal import training_bar
+from gpuori.cli.terminal import show_result, training_bar
 from gpuori.defaults import CONTEXT
 from gpuori.errors import UsageError
 
@@ -62,4 +62,4 @@ def evaluate(
             )
     else:
         raise UsageError("give either a BED file of calls, or --holdout with --genome")
-    print(json.dumps(figures) if as_json else "\n".join(f"{name}\t{value}" for name, value in figures.items()))
+    show_result(json.dumps(figures) if as_json else "\n".join(f"{name}\t{value}" for name, value in figures.items()))

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import gpuori
 from gpuori.cli.options import Json
+from gpuori.cli.terminal import show_result
 from gpuori.models.catalogue import SPECIES
 
 
@@ -15,9 +16,9 @@ def models(as_json: Json = False) -> None:
             {"species": code, "min_score": model.min_score, "min_distance": model.min_distance} | asdict(model.card)
             for code, model in bundled.items()
         ]
-        print(json.dumps(rows, indent=2))
+        show_result(json.dumps(rows, indent=2))
     else:
-        print("\n\n".join(_describe(code, model) for code, model in bundled.items()))
+        show_result("\n\n".join(_describe(code, model) for code, model in bundled.items()))
 
 
 def _describe(code: str, model: "gpuori.Locator") -> str:

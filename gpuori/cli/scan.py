@@ -1,5 +1,6 @@
 import sys
 import time
+import warnings
 from contextlib import closing
 from typing import Annotated
 
@@ -29,6 +30,10 @@ def scan(
     region: Annotated[
         str | None, Option(metavar="CHR:START-END", help="Scan only this, 1-based and inclusive.")
     ] = None,
+    circular: Annotated[bool, Option("--circular", help="Every record is a circle, such as a plasmid.")] = False,
+    circular_record: Annotated[
+        list[str] | None, Option(metavar="NAME", help="This record is a circle. Repeatable.")
+    ] = None,
     device: Annotated[Device, Option(case_sensitive=False, help="auto takes a GPU for large inputs.")] = Device.auto,
     threads: Threads = None,
 ) -> None:
@@ -38,7 +43,11 @@ def scan(
     from gpuori.formats.output import open_output
 
     # A bar would garble calls that are printed on the same terminal.
-    with progress_bar(wanted=output != "-" or not sys.stdout.isatty()) as show:
+    with (
+        progress_bar(wanted=output != "-" or not sys.stdout.isatty()) as show,
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.simplefilter("always", gpuori.SpeciesWarning)
         calls = gpuori.scan(
             genome,
             species=species,
@@ -46,6 +55,7 @@ def scan(
             min_score=min_score,
             min_distance=min_distance,
             region=region,
+            circular=circular or circular_record or False,
             device=device.value,
             threads=threads,
             progress=lambda bases, share: show(f"Scanned {bases / 1e6:,.0f} Mb", share),
@@ -53,8 +63,22 @@ def scan(
         with closing(calls), open_output(output, inputs=(genome, model)) as stream:
             write_calls(calls, stream)
 
-    scanned = f"{counted(calls.bases, 'base')} in {counted(calls.records, 'record')}"
-    if calls.skipped_records:
-        scanned += f" ({calls.skipped_records:,} skipped: empty or too short to score)"
-    seconds = time.perf_counter() - started
-    say(f"{scanned}, {counted(calls.calls, 'call')}, model {calls.model.card.title}, {calls.device}, {seconds:.2f} s")
+    for warning in caught:
+        say(f"warning: {warning.message}")
+    if not calls.calls and (best := calls.best_site):
+        say(
+            f"no call, which does not rule out an origin; the best site is {best.chrom}:{best.position + 1} "
+            f"(strand {best.strand}), with probability {best.probability:.3f}"
+        )
+    say(f"{_summary(calls)}, {time.perf_counter() - started:.2f} s")
+
+
+def _summary(done: "gpuori.Scan") -> str:
+    scanned = f"{counted(done.bases, 'base')} in {counted(done.records, 'record')}"
+    if done.skipped_records:
+        scanned += f" ({done.skipped_records:,} skipped: empty or too short to score)"
+    card = done.model.card
+    precision, recall = done.model.baseline.precision_and_recall(done.min_score)
+    accuracy = f"{'held-out' if card.held_out else 'out-of-fold'} precision {precision:.2f} and recall {recall:.2f}"
+    calls = counted(done.calls, "call")
+    return f"{scanned}, {calls}, model {card.title}, {accuracy} at {done.min_score:.3g}, {done.device}"

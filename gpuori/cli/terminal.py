@@ -1,4 +1,4 @@
-"""Messages and progress, on standard error."""
+"""Messages and progress on standard error, and short results on standard output."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -7,6 +7,14 @@ from contextlib import contextmanager
 
 def say(message: str) -> None:
     print(f"gpuori: {printable(message)}", file=sys.stderr)
+
+
+def show_result(text: str) -> None:
+    """On standard output, with a failure to write it as a clear error."""
+    from gpuori.formats.output import open_output
+
+    with open_output("-") as stream:
+        stream.write(f"{text}\n".encode())
 
 
 def printable(text: str) -> str:

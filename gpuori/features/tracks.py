@@ -7,10 +7,12 @@ import numpy as np
 SHORT_TRACT = 4
 LONG_TRACT = 6
 WEAK_RUN = 8
+ISLAND, ISLAND_RUN = 64, 3
 FRAME_CODONS = 100
 
 # How far from a base the sequence can still change its tracks.
 RUN_REACH = WEAK_RUN
+ISLAND_REACH = ISLAND + ISLAND_RUN
 FRAME_REACH = 3 * FRAME_CODONS
 
 
@@ -29,7 +31,7 @@ class Track(IntEnum):
     LONG_TRACT = 9  # in a run of LONG_TRACT As, or as many Ts
     WEAK_RUN = 10  # in a run of WEAK_RUN bases that are A or T
     TA_STEP = 11  # in the dinucleotide TA
-    GC_STEP = 12  # in GC or CG
+    ISLAND = 12  # in ISLAND bases or more of weak runs, each of ISLAND_RUN or more, with single Gs or Cs between
     FORWARD_FRAME = 13  # in a run of FRAME_CODONS codons with no stop
     REVERSE_FRAME = 14
     FRAME = 15  # on either strand
@@ -50,4 +52,4 @@ for _one, _other in (
 
 
 def reach_of(track: int) -> int:
-    return FRAME_REACH if track in FRAME_TRACKS else RUN_REACH
+    return FRAME_REACH if track in FRAME_TRACKS else ISLAND_REACH if track == Track.ISLAND else RUN_REACH

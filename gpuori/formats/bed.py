@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import BinaryIO, Literal, NamedTuple
 
 from gpuori.errors import InputError, sample_of
@@ -12,7 +13,10 @@ _COORDINATE = re.compile(r"[0-9]{1,18}")
 
 
 class Call(NamedTuple):
-    """One predicted origin. Coordinates are 0-based and half-open, as in BED."""
+    """One predicted origin. Coordinates are 0-based and half-open, as in BED.
+
+    On a circular record, `circle` is its length, and a call across the junction runs below 0 or past that length.
+    """
 
     chrom: str
     start: int
@@ -21,6 +25,7 @@ class Call(NamedTuple):
     strand: Literal["+", "-", "."]
     core_start: int
     core_end: int
+    circle: int = 0
 
     @property
     def position(self) -> int:
@@ -31,10 +36,22 @@ class Call(NamedTuple):
     def name(self) -> str:
         return f"ori_{self.chrom}_{self.position + 1}"
 
-    def to_bed(self) -> str:
-        score = round(1000 * self.probability)
-        fields = (self.chrom, self.start, self.end, self.name, score, self.strand, self.core_start, self.core_end)
-        return "\t".join(map(str, fields))
+    def bed_rows(self) -> Iterator[tuple[str, int, int, str, int, str, int, int]]:
+        """One row, or one for each side of a circle's junction. A side without the core has an empty thick part."""
+        for shift in (-self.circle, 0, self.circle) if self.circle else (0,):
+            start, end = max(self.start + shift, 0), min(self.end + shift, self.circle or self.end)
+            if start < end:
+                thick_start, thick_end = (min(max(at + shift, start), end) for at in (self.core_start, self.core_end))
+                yield (
+                    self.chrom,
+                    start,
+                    end,
+                    self.name,
+                    round(1000 * self.probability),
+                    self.strand,
+                    thick_start,
+                    thick_end,
+                )
 
 
 class Interval(NamedTuple):
@@ -44,8 +61,10 @@ class Interval(NamedTuple):
 
 
 def write_calls(calls: Iterable[Call], stream: BinaryIO) -> None:
-    for call in calls:
-        stream.write(f"{call.to_bed()}\n".encode(errors="surrogateescape"))
+    for (_, circle), group in groupby(calls, lambda call: (call.chrom, call.circle)):
+        rows = (row for call in group for row in call.bed_rows())
+        for row in sorted(rows) if circle else rows:
+            stream.write(("\t".join(map(str, row)) + "\n").encode(errors="surrogateescape"))
 
 
 def read_intervals(path: PathLike) -> list[Interval]:
@@ -55,15 +74,17 @@ def read_intervals(path: PathLike) -> list[Interval]:
 
 def read_calls(path: PathLike) -> list[Call]:
     """Calls from any tool. Rows with no score rank equally, and one with no thick part stands at its middle."""
-    calls = []
+    calls: dict[object, Call] = {}
     for where, (chrom, start, end), extra in _rows(path):
         score = _score(extra[1], where) if len(extra) > 1 and extra[1] != "." else 0.0
-        core = (start, end)
-        if len(extra) > 4 and all(map(_COORDINATE.fullmatch, extra[3:5])):
-            thick = int(extra[3]), int(extra[4])
-            core = thick if start <= thick[0] < thick[1] <= end else core
-        calls.append(Call(chrom, start, end, score / 1000, ".", *core))
-    return calls
+        thick = [int(text) for text in extra[3:5] if _COORDINATE.fullmatch(text)]
+        has_core = len(thick) == 2 and start <= thick[0] < thick[1] <= end
+        # The two rows of a call across a circle's junction are one call.
+        key = (extra[0], score) if extra and re.fullmatch(rf"ori_{re.escape(chrom)}_\d+", extra[0]) else where
+        if has_core or key not in calls:
+            core_start, core_end = thick if has_core else (start, end)
+            calls[key] = Call(chrom, start, end, score / 1000, ".", core_start, core_end)
+    return list(calls.values())
 
 
 def check_fit(intervals: Iterable[Interval], lengths: Mapping[str, int], label: str) -> None:

@@ -2,11 +2,11 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeAlias
 
-from gpuori.errors import OutputError
+from gpuori.errors import InputError, OutputError, sample_of
 from gpuori.formats.fasta import FastaReader
 from gpuori.formats.pieces import PIECE_SIZE, Piece, read_sequences
 from gpuori.formats.region import Region, filter_stream
@@ -47,7 +47,11 @@ def rereadable(genome: Sequences) -> Iterator[Sequences]:
 class GenomeReader:
     """Iterate for pieces. With a region they make one record, which begins `offset` bases into the real one."""
 
-    def __init__(self, genome: Sequences, region: Region | None = None, margin: int = 0) -> None:
+    def __init__(
+        self, genome: Sequences, region: Region | None = None, margin: int = 0, expected: Collection[str] = ()
+    ) -> None:
+        """It is an error if the genome lacks a record that is `expected`."""
+        self._expected = expected
         self._genome = genome
         self._region = region
         self._margin = margin
@@ -66,13 +70,23 @@ class GenomeReader:
 
     def __iter__(self) -> Iterator[Piece]:
         if self._region is None:
-            return self._stream()
+            return self._checked()
         if not isinstance(self._genome, Mapping):
             from gpuori.formats import indexed  # pyfaidx is slow to import.
 
-            if index := indexed.find_index(self._genome):
+            index = indexed.find_index(self._genome)
+            if index and (not self._expected or set(self._expected) <= indexed.record_names(self._genome, index)):
                 return indexed.read_region(self._genome, index, self._region, self._margin)
-        return filter_stream(self._stream(), self._region, self._margin, self.label)
+        return filter_stream(self._checked(), self._region, self._margin, self.label)
+
+    def _checked(self) -> Iterator[Piece]:
+        unseen = set(self._expected)
+        for piece in self._stream():
+            if unseen:
+                unseen.difference_update(piece.names)
+            yield piece
+        if unseen:
+            raise InputError(f"{self.label} has no record named {sample_of(sorted(unseen))}")
 
     def _stream(self) -> Iterator[Piece]:
         if isinstance(self._genome, Mapping):

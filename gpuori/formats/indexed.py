@@ -40,6 +40,11 @@ def find_index(path: PathLike) -> Path | None:
         return None
 
 
+def record_names(path: PathLike, index: Path) -> set[str]:
+    with _open(path, index) as fasta:
+        return set(fasta.index)
+
+
 def read_region(path: PathLike, index: Path, region: Region, margin: int) -> Iterator[Piece]:
     with _open(path, index) as fasta:
         if region.name not in fasta.index:

@@ -23,10 +23,12 @@ def open_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Itera
         if to_stdout:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
-        elif os.path.exists(path) and (not os.path.isfile(path) or _names_a_descriptor(path)):
+        elif is_stream(path):
             with open(path, "ab") as stream:
                 yield stream
         else:
+            if os.fspath(path).endswith(os.sep):
+                raise OutputError(f"cannot write {path}: name a file, not a folder")
             _refuse_overwriting(path, inputs)
             with _replacing(Path(path)) as draft, xopen(draft, "wb", threads=0) as stream:
                 yield stream
@@ -36,9 +38,10 @@ def open_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Itera
         raise OutputError(f"cannot write {'standard output' if to_stdout else path}: {error.strerror}") from error
 
 
-def _names_a_descriptor(path: PathLike) -> bool:
-    """/dev/stdout may lead to a file that the shell holds open, and that must not be replaced."""
-    return os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+def is_stream(path: PathLike) -> bool:
+    """A pipe or a device; or /dev/stdout, which may lead to a file that the shell holds open. None is replaced."""
+    names_a_descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return os.path.exists(path) and (names_a_descriptor or not os.path.isfile(path))
 
 
 def _refuse_overwriting(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
@@ -53,7 +56,7 @@ def _refuse_overwriting(path: PathLike, inputs: Iterable[PathLike | None]) -> No
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[Path]:
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
     draft = target.with_name(f".gpuori-{secrets.token_hex(6)}.partial{path.suffix}")

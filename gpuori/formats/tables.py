@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gpuori.errors import OutputError, SetupError, UsageError
 from gpuori.formats.decimal_kernel import LONGEST, write_row
-from gpuori.formats.output import open_output
+from gpuori.formats.output import is_stream, open_output
 from gpuori.formats.source import STANDARD_STREAM, PathLike
 
 ROW_LABELS = ("record", "start", "end")
@@ -39,12 +39,12 @@ Writer = Callable[[Iterable[Block], PathLike, list[str], int, list[PathLike]], N
 def choose_writer(path: PathLike) -> Writer:
     """By extension. The writer takes the blocks, the path, the columns' names, the number of rows, and the inputs."""
     name = os.fspath(path).lower()
-    if name == STANDARD_STREAM or name.startswith("/dev/") or name.endswith(_TEXT_ENDINGS):
-        return _write_tsv
     if name.endswith(".npy"):
         return _write_npy
     if name.endswith(".parquet"):
         return _write_parquet
+    if name == STANDARD_STREAM or name.endswith(_TEXT_ENDINGS) or is_stream(path):
+        return _write_tsv
     raise UsageError(f"cannot tell the format of {path}: end its name in .tsv, .tsv.gz, .npy or .parquet")
 
 

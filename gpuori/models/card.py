@@ -11,6 +11,7 @@ class Card:
     organism: str = ""
     training_data: str = ""
     caveat: str = ""  # Shown wherever the model is named.
+    surrogate: bool = False  # The training genome is not the species' own, so its composition says nothing.
     origins: int = 0
     bases: int = 0
     context: int = 0

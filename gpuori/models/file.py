@@ -107,7 +107,7 @@ def _restore(kind: Any, rest: dict[str, Any], prefix: str, arrays: Arrays) -> An
         expected = typing.get_origin(hint) or hint
         if dataclasses.is_dataclass(hint):
             values[name] = _restore(hint, rest[name], f"{prefix}{name}.", arrays)
-        elif expected in (int, float, str, dict):
+        elif expected in (bool, int, float, str, dict):
             allowed = (int, float) if expected is float else expected
             require(isinstance(rest[name], allowed), f"{prefix}{name} is not of the type {expected.__name__}")
             values[name] = rest[name]

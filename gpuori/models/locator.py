@@ -10,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.features.tracks import TRACK_COUNT, reach_of
+from gpuori.models.baseline import Baseline
 from gpuori.models.card import Card
 from gpuori.models.checks import check_array, require
 
 MOTIF_WIDTH = 54
 HALF_WIDTH = MOTIF_WIDTH // 2
+MOTIF_STEPS = MOTIF_WIDTH - 1  # pairs of neighbouring columns
 HALF_CORE = 8  # A core is its centre base and this many on each side.
 SITE_RADIUS = 25  # A site is the best match within this distance.
 MAX_MOTIFS = 8
 READOUT_COUNT = 8
-MAX_READOUT_WEIGHT = 32767 // MOTIF_WIDTH
+MAX_READOUT_WEIGHT = 32767 // MOTIF_STEPS
 FILL_BITS = 15
 SCORE_UNIT = 1 << 20  # A score of one, in log-odds.
 TREE_SPLITS, TREE_LEAVES = 7, 8
@@ -64,18 +66,18 @@ class Motifs:
 
 @dataclass(frozen=True, eq=False)
 class SiteFeatures:
-    """READOUT_COUNT weighted sums over the motif's bases, then one count of a track for each window.
+    """READOUT_COUNT weighted sums over the motif's pairs of neighbouring bases, then a count for each window.
 
     The part of a window that is unknown, or past the record's end, counts at the window's `fill` rate.
     """
 
-    readouts: NDArray[np.int16]  # [motif, column, code, readout]
+    readouts: NDArray[np.int16]  # [motif, step, code, next code, readout]
     windows: NDArray[np.int32]  # [window, (track, start, stop)]
     fills: NDArray[np.int32]  # [window] share of bases, in units of 2**-FILL_BITS
 
     def __post_init__(self) -> None:
         weight_limits = (-MAX_READOUT_WEIGHT, MAX_READOUT_WEIGHT)
-        check_array("readouts", self.readouts, np.int16, (None, MOTIF_WIDTH, 5, READOUT_COUNT), weight_limits)
+        check_array("readouts", self.readouts, np.int16, (None, MOTIF_STEPS, 5, 5, READOUT_COUNT), weight_limits)
         check_array("windows", self.windows, np.int32, (None, 3), (-MAX_CONTEXT, MAX_CONTEXT))
         require(1 <= len(self.windows) <= MAX_WINDOWS, f"there must be 1 to {MAX_WINDOWS} windows")
         tracks, starts, stops = self.windows.T
@@ -143,6 +145,7 @@ class Locator:
     min_score: float
     min_distance: int
     card: Card
+    baseline: Baseline
 
     def __post_init__(self) -> None:
         require(len(self.features.readouts) == len(self.motifs), "the readouts do not match the motifs")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from gpuori.backends.interface import GUARD, WORD, Batch
+from gpuori.backends.interface import GUARD, NO_HORIZON, WORD, Batch
 from gpuori.bases import UNKNOWN
 from gpuori.formats.pieces import Piece
 
@@ -67,7 +67,8 @@ class Batcher:
         ends = np.append(starts[1:] - 1, high)
         shift = GUARD - low
         owned = range(owned_start + shift, owned_stop + shift)
-        return Batch(codes, np.maximum(starts, low) + shift, ends + shift, -starts - shift, self._names[:count], owned)
+        spans = np.maximum(starts, low) + shift, ends + shift
+        return Batch(codes, *spans, -starts - shift, np.full(count, NO_HORIZON), self._names[:count], owned)
 
     def _forget_before(self, position: int) -> None:
         while len(self._pieces) > 1 and self._pieces[1][0] <= position:

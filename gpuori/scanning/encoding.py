@@ -1,7 +1,7 @@
 """The encoding loop: a genome's windows or whole records, as blocks of rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,21 @@ class _Job:
     is_part: bool = False  # of one record, whose sums are to be gathered
     is_final: bool = True
 
+    def cropped(self) -> "_Job":
+        """With only the codes that its windows cover, so that a batch of many jobs is not uploaded for each."""
+        batch, (records, starts, ends) = self.batch, self.windows
+        low, owned = int(starts[0]), self.batch.owned
+        codes, owned = batch.codes[low : ends[-1] + 1], range(owned.start - low, owned.stop - low)
+        batch = replace(
+            batch,
+            codes=codes,
+            starts=batch.starts - low,
+            ends=batch.ends - low,
+            offsets=batch.offsets + low,
+            owned=owned,
+        )
+        return replace(self, batch=batch, windows=Windows(records, starts - low, ends - low))
+
 
 class Encoder:
     """Rows for sliding windows, or with no grid one for each record, in the order of the input."""
@@ -52,7 +67,7 @@ class Encoder:
         """With `into`, an array on the device with a row for each, the blocks are computed in place there."""
 
         def work(placed: tuple[int, _Job]) -> tuple[int, _Job, DeviceArray]:
-            row, job = placed
+            row, job = placed[0], placed[1].cropped()
             if into is not None and row + len(job.windows.starts) > len(into):
                 raise InputError("the input changed while it was being read")
             with self.backend.load(job.batch) as loaded:

@@ -1,5 +1,7 @@
 """From scored sites to calls: a site is called when no site near it is better."""
 
+from collections.abc import Container
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,9 +24,10 @@ def _unbeaten(
     ranks: NDArray[np.int64],
     reverse: NDArray[np.bool_],
     reach: int,
+    circular: NDArray[np.bool_],
 ) -> NDArray[np.bool_]:
     """Of equals on one strand, the one further 5' wins. Equals on opposite strands both stand: in a palindrome, no
-    choice between them could be the same on the reverse complement."""
+    choice between them could be the same on the reverse complement. On a circle, nothing is further 5'."""
     unbeaten = np.ones(len(centres), np.bool_)
     for i in range(len(centres)):
         for step in (-1, 1):
@@ -32,22 +35,32 @@ def _unbeaten(
             while unbeaten[i] and 0 <= j < len(centres) and records[j] == records[i]:
                 if abs(centres[j] - centres[i]) >= reach:
                     break
-                wins_tie = reverse[j] == reverse[i] and reverse[i] == (step == 1)
+                wins_tie = reverse[j] == reverse[i] and reverse[i] == (step == 1) and not circular[records[i]]
                 unbeaten[i] = ranks[j] < ranks[i] or (ranks[j] == ranks[i] and not wins_tie)
                 j += step
     return unbeaten
 
 
 def find_peaks(
-    batch: Batch, sites: Sites, scores: NDArray[np.int32], motifs: Motifs, min_distance: int
+    batch: Batch,
+    sites: Sites,
+    scores: NDArray[np.int32],
+    motifs: Motifs,
+    min_distance: int,
+    circles: Container[str] = (),
 ) -> NDArray[np.intp]:
     """Indices of the sites that are the best within `min_distance` on their record."""
     centres = core_centres(sites, motifs)
     order: NDArray[np.intp] = np.argsort(centres)
     order = order[batch.codes[centres[order]] != UNKNOWN]
     _, motif, reverse = split_sites(sites[order])
+    circular = np.zeros(len(batch.names), np.bool_)
+    if circles:
+        circular[:] = [name in circles for name in batch.names]
     ranks = scores[order].astype(np.int64) * len(motifs) - motif
-    return np.extract(_unbeaten(centres[order], batch.record_at(centres[order]), ranks, reverse, min_distance), order)
+    return np.extract(
+        _unbeaten(centres[order], batch.record_at(centres[order]), ranks, reverse, min_distance, circular), order
+    )
 
 
 def make_calls(

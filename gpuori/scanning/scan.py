@@ -1,20 +1,29 @@
 """The scan loop."""
 
-from collections.abc import Callable, Generator, Iterator
+import warnings
+from collections.abc import Callable, Collection, Generator, Iterator
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gpuori.backends.interface import Backend, Batch
-from gpuori.errors import UsageError
+from gpuori.errors import SpeciesWarning, UsageError
 from gpuori.formats.bed import Call
 from gpuori.formats.genome import GenomeReader, Sequences
 from gpuori.formats.region import Region
 from gpuori.models.locator import MAX_DISTANCE, MOTIF_WIDTH, Locator
 from gpuori.scanning.batching import Batcher
+from gpuori.scanning.circles import Circles
 from gpuori.scanning.parallel import map_in_order
 from gpuori.scanning.peaks import find_peaks, make_calls
+from gpuori.scanning.repeats import LEAST_REPEAT, mask_repeats
+from gpuori.scanning.species import count_words, describe_mismatch
 
 # Told the bases read so far, and their share of the input where that is known.
 ScanProgress = Callable[[int, float | None], None]
+
+SMALL_INPUT = 100_000  # bases
 
 
 class Scan(Iterator[Call]):
@@ -29,6 +38,7 @@ class Scan(Iterator[Call]):
         min_score: float | None = None,
         min_distance: int | None = None,
         region: Region | None = None,
+        circular: bool | Collection[str] = False,
         progress: ScanProgress | None = None,
     ) -> None:
         self.model = model
@@ -43,16 +53,21 @@ class Scan(Iterator[Call]):
         self._backend = backend
         self._region = region
         self._progress = progress
+        self._best: Call | None = None
+        self._words = count_words(np.empty(0, np.uint8), 1)
         # From a call's start to its site, on to the furthest rival, and on to the last base that the rival sees.
-        margin = int(model.motifs.extents.max()) + self.min_distance + MOTIF_WIDTH + model.features.reach
-        self._reader = GenomeReader(genome, region, margin)
+        margin = int(model.motifs.extents.max()) + self.min_distance + MOTIF_WIDTH + model.features.reach + LEAST_REPEAT
+        self._circles = Circles(circular, margin)
+        # On a circle, a region's context may lie at the record's other end.
+        to_read = Region(region.name) if region and region.name in self._circles else region
+        self._reader = GenomeReader(genome, to_read, margin, expected=self._circles.names)
         self._batcher = Batcher(backend.batch_size, margin, shortest=MOTIF_WIDTH)
         self._calls = self._run()
 
     @property
     def bases(self) -> int:
         """Bases scanned. For a region, its margins count too."""
-        return self._batcher.bases
+        return self._batcher.bases - self._circles.added_bases
 
     @property
     def records(self) -> int:
@@ -63,6 +78,11 @@ class Scan(Iterator[Call]):
         """Records that were empty, or shorter than the motif."""
         return self._batcher.short_records
 
+    @property
+    def best_site(self) -> Call | None:
+        """For an input of up to 100 kb, its best site, even if that is under the threshold."""
+        return self._best if self.bases <= SMALL_INPUT else None
+
     def __next__(self) -> Call:
         return next(self._calls)
 
@@ -71,21 +91,47 @@ class Scan(Iterator[Call]):
         self._calls.close()
 
     def _run(self) -> Generator[Call, None, None]:
-        region = self._region
-        for calls in map_in_order(self._scan_batch, self._batcher.batches(self._reader), self._backend.workers):
-            for call in calls:
-                if region is None or region.start <= call.position < region.end:
-                    self.calls += 1
-                    yield call
+        region, model = self._region, self.model
+        default_calls = 0
+        for call in self._circles.fold(self._peaks()):
+            default_calls += call.probability >= model.min_score
+            if region and not region.start <= call.position < region.end:
+                continue
+            if not self._best or call.probability > self._best.probability:
+                self._best = call
+            if call.probability >= self.min_score:
+                self.calls += 1
+                yield call
+        if region:
+            region.check_start(self._reader.offset + self.bases)
+        comparable = self.min_distance == model.min_distance and not self._circles
+        # What was added to the circles repeats their own sequence, and is no further evidence.
+        words = self._words * self.bases / max(self._batcher.bases, 1)
+        if mismatch := describe_mismatch(model, words, default_calls if comparable else None):
+            warnings.warn(mismatch, SpeciesWarning, stacklevel=3)
+
+    def _peaks(self) -> Iterator[Call]:
+        pieces = self._circles.unroll(self._reader) if self._circles else self._reader
+        for peaks, words in map_in_order(
+            self._scan_batch, enumerate(self._batcher.batches(pieces)), self._backend.workers
+        ):
+            self._words += words
+            yield from peaks
             if self._progress:
                 self._progress(self.bases, self._reader.fraction_read)
 
-    def _scan_batch(self, batch: Batch) -> list[Call]:
-        model = self.model
+    def _scan_batch(self, numbered: tuple[int, Batch]) -> tuple[list[Call], NDArray[np.float64]]:
+        (number, batch), model = numbered, self.model
+        mask_repeats(batch.codes)
+        if self._circles:
+            self._circles.limit_horizons(batch)
         with self._backend.load(batch) as loaded:
             sites, scores = self._backend.score_sites(loaded, model.motifs, model.features, model.scorer)
-        # Only a better site can suppress another, so those under the threshold play no part.
-        good = model.calibration.probabilities(scores) >= self.min_score
-        sites, scores = sites[good], scores[good]
-        peaks = find_peaks(batch, sites, scores, model.motifs, self.min_distance)
-        return make_calls(batch, sites[peaks], scores[peaks], model.motifs, model.calibration, self._reader.offset)
+        if self.bases > 2 * SMALL_INPUT:
+            # Only a better site can suppress another, so those under both thresholds play no part.
+            good = model.calibration.probabilities(scores) >= min(self.min_score, model.min_score)
+            sites, scores = sites[good], scores[good]
+        peaks = find_peaks(batch, sites, scores, model.motifs, self.min_distance, self._circles)
+        calls = make_calls(batch, sites[peaks], scores[peaks], model.motifs, model.calibration, self._reader.offset)
+        # The composition settles early, so later batches are sampled ever more thinly, out of step with codons.
+        return calls, count_words(batch.codes[batch.owned.start : batch.owned.stop], min(1 + 6 * number, 301))

@@ -1,6 +1,7 @@
 """Which stretches of a batch are encoded: a grid of sliding windows, or whole records."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,8 @@ class Grid:
     step: int
 
     def __post_init__(self) -> None:
+        if not (isinstance(self.window, Integral) and isinstance(self.step, Integral)):
+            raise UsageError("the window and the step must be whole numbers")
         if not 1 <= self.window <= MAX_WINDOW:
             raise UsageError(f"the window must be from 1 to {MAX_WINDOW:,} bp, not {self.window}")
         if not 1 <= self.step <= MAX_STEP:

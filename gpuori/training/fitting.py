@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuori.backends.cpu import CpuBackend, HostBatch
+from gpuori.backends.cpu import CpuBackend
 from gpuori.backends.interface import Sites, split_sites
 from gpuori.bases import UNKNOWN, Codes
 from gpuori.errors import InputError
+from gpuori.features.tracks import Track
 from gpuori.models.locator import (
     FILL_BITS,
     HALF_WIDTH,
@@ -22,16 +23,19 @@ from gpuori.models.locator import (
     SiteFeatures,
 )
 from gpuori.scanning.peaks import core_centres
+from gpuori.training.corpus import Corpus, examples_at
 from gpuori.training.discovery import discover_motif
+from gpuori.training.examples import BACKGROUND, UNUSED, Examples, Floats, by_pair, joined
 from gpuori.training.labelled import Spans
-from gpuori.training.motif_kernel import Bags
-from gpuori.training.scorer import BACKGROUND, Examples, fit_scorer
-from gpuori.training.sites import AT_RICH, REFIT_READOUT, make_motifs, make_readouts, orient, site_bases
-
-UNUSED = -2  # The label of a base that is neither origin nor background.
+from gpuori.training.linear import LinearModel
+from gpuori.training.motif_kernel import FLANK, Bags
+from gpuori.training.scorer import fit_scorer, share_out
+from gpuori.training.sites import AT_RICH, REFIT_READOUT, make_motifs, make_readouts, orient
+from gpuori.training.vetoes import find_vetoes
 
 DISCOVERY_BASES = 400_000  # Origins beyond this add time, and little to a motif.
 BACKGROUND_BASES = 1_000_000
+FRAGMENT_WEIGHT = 0.4
 EXTENT_QUANTILE = 0.75
 
 
@@ -45,10 +49,11 @@ class Fit:
 
 
 def fit_locator(
-    genome: HostBatch, origins: Spans, labels: NDArray[np.int32], windows: NDArray[np.int32], rng: np.random.Generator
+    corpus: Corpus, origins: Spans, labels: NDArray[np.int32], windows: NDArray[np.int32], rng: np.random.Generator
 ) -> Fit:
     """`labels` has, for each base, its row in `origins`, BACKGROUND or UNUSED."""
-    backend, codes = CpuBackend(), genome.batch.codes
+    backend, genome = CpuBackend(), corpus.genome
+    codes = genome.batch.codes
     background = _background_positions(codes, labels, rng)
     log_odds, core = _learn_log_odds(codes, origins, background, rng)
     sample = codes[background[:, None] + np.arange(MOTIF_WIDTH)] % UNKNOWN
@@ -62,13 +67,20 @@ def fit_locator(
     features = SiteFeatures(make_readouts(log_odds, core), windows, np.zeros(len(windows), np.int32))
     features = _with_fills(features, backend.measure(genome, sites[site_labels == BACKGROUND], features))
 
-    values = backend.measure(genome, sites[used], features).T
-    examples = Examples(values, split_sites(sites[used])[1], site_bases(codes, sites[used]), site_labels[used])
-    matches = np.dstack([log_odds, log_odds.min(axis=2)])[
-        examples.motifs[:, None], np.arange(MOTIF_WIDTH), examples.bases
-    ]
-    scorer, base_weights, constant = fit_scorer(examples, matches.sum(axis=1), len(motifs), rng)
-    features, scorer = _with_refit(features, scorer, base_weights, constant)
+    views = [examples_at(genome, sites[used], site_labels[used], features)]
+    views += [examples_at(view, sites[used], site_labels[used], features, FRAGMENT_WEIGHT) for view in corpus.fragments]
+    linear, trees, drawn = fit_scorer(views, by_pair(np.dstack([log_odds, log_odds.min(axis=2)])), rng)
+
+    def log_odds_of(examples: Examples) -> Floats:
+        return linear.log_odds(examples) + trees.log_odds(examples.values)
+
+    inside, fakes = site_labels > BACKGROUND, backend.find_sites(corpus.decoys, motifs)
+    cloned = examples_at(corpus.cloned, sites[inside], site_labels[inside], features)
+    real = joined([drawn, share_out(cloned, log_odds_of(cloned))])
+    decoys = examples_at(corpus.decoys, fakes, np.full(len(fakes), BACKGROUND, np.int32), features)
+    vetoes = find_vetoes(real, decoys, log_odds_of, windows)
+    features, weights = _with_refit(features, linear)
+    scorer = (trees + vetoes).scorer(weights, linear.intercept)
 
     scores = backend.score(backend.measure(genome, sites, features), scorer)
     extents = _extents(motifs, sites, scores, site_labels, origins)
@@ -91,7 +103,7 @@ def _learn_log_odds(
     lengths = shuffled[:, 1] - shuffled[:, 0]
     bags = Bags.cut(codes, shuffled[np.cumsum(lengths) - lengths < DISCOVERY_BASES])
     length = int(np.median(lengths))
-    starts = np.minimum(background[: BACKGROUND_BASES // length + 1], max(origins.max() - length, background.min()))
+    starts = background[background + length + FLANK <= len(codes)][: BACKGROUND_BASES // length + 1]
     rest = Bags.cut(codes, np.column_stack([starts, starts + length]))
     discovered, core = orient(discover_motif(bags, rest), rest.composition)
     return np.stack([discovered, AT_RICH]), core
@@ -100,19 +112,17 @@ def _learn_log_odds(
 def _with_fills(features: SiteFeatures, background_values: NDArray[np.int16]) -> SiteFeatures:
     """Context that is missing is taken to be that of an average background site."""
     shares = background_values[READOUT_COUNT:].mean(axis=1) / np.diff(features.windows[:, 1:])[:, 0]
+    shares[features.windows[:, 0] == Track.KNOWN] = 0  # These windows say how much is missing.
     return replace(features, fills=np.rint(shares * (1 << FILL_BITS)).astype(np.int32))
 
 
-def _with_refit(
-    features: SiteFeatures, scorer: Scorer, base_weights: NDArray[np.float64], constant: float
-) -> tuple[SiteFeatures, Scorer]:
-    """Store the weights of the motifs' bases as a readout, and add the constant to the first tree."""
-    unit = int(np.abs(base_weights).max() * SCORE_UNIT / MAX_READOUT_WEIGHT) + 1
-    readouts, weights, leaves = features.readouts.copy(), scorer.weights.copy(), scorer.leaves.copy()
-    readouts[..., REFIT_READOUT] = np.rint(base_weights * SCORE_UNIT / unit)
+def _with_refit(features: SiteFeatures, linear: LinearModel) -> tuple[SiteFeatures, NDArray[np.float64]]:
+    """The linear model's weights of the motifs' bases become a readout. Returns the weights of all features."""
+    unit = (int(np.abs(linear.pair_weights).max() * SCORE_UNIT / MAX_READOUT_WEIGHT) + 1) / SCORE_UNIT
+    readouts, weights = features.readouts.copy(), linear.weights.copy()
+    readouts[..., REFIT_READOUT] = np.rint(linear.pair_weights / unit)
     weights[REFIT_READOUT] = unit
-    leaves[0] += round(constant * SCORE_UNIT)
-    return replace(features, readouts=readouts), replace(scorer, weights=weights, leaves=leaves)
+    return replace(features, readouts=readouts), weights
 
 
 def _extents(

@@ -48,7 +48,7 @@ class LabelledGenome:
     @cached_property
     def batch(self) -> Batch:
         """The whole genome as one batch."""
-        return _as_one_batch(GenomeReader(self.letters()))
+        return as_one_batch(GenomeReader(self.letters()))
 
     def spans(self, intervals: Sequence[Interval], padding: int | NDArray[np.int64] = 0) -> Spans:
         """Padded on both sides, but not past the record's ends."""
@@ -63,11 +63,18 @@ def as_intervals(intervals: Intervals | None, role: str) -> tuple[list[Interval]
     """Distinct and sorted, with what to call them in a message."""
     if isinstance(intervals, str | os.PathLike):
         return read_intervals(intervals), label_of(intervals)
-    given = sorted({Interval(chrom, int(start), int(end)) for chrom, start, end in intervals or ()})
+    given = sorted(
+        {Interval(chrom, int(start), int(end)) for chrom, start, end in (() if intervals is None else intervals)}
+    )
     for interval in given:
         if not 0 <= interval.start < interval.end:
             raise InputError(f"{role}: {tuple(interval)} is not an interval")
     return given, role
+
+
+def as_names(names: Collection[str]) -> set[str]:
+    """A bare string is one name."""
+    return {names} if isinstance(names, str) else set(names)
 
 
 def read_labelled(
@@ -77,17 +84,18 @@ def read_labelled(
     ignored, ignored_label = as_intervals(ignore, "the list to ignore")
     if not known:
         raise InputError(f"{known_label} has no intervals")
-    batch = _as_one_batch(_within_limit(GenomeReader(genome)))
+    batch = as_one_batch(_within_limit(GenomeReader(genome)))
     records = {name: batch.codes[a:b] for name, a, b in zip(batch.names, batch.starts, batch.ends, strict=True)}
     lengths = {name: len(codes) for name, codes in records.items()}
     check_fit(known, lengths, known_label)
     check_fit(ignored, lengths, ignored_label)
+    exclude = as_names(exclude)
     if strangers := [name for name in exclude if name not in records]:
         raise InputError(f"cannot exclude {sample_of(strangers)}: the genome has {sample_of(records)}")
     return LabelledGenome(records, known, ignored).only(records.keys() - exclude)
 
 
-def _as_one_batch(pieces: Iterable[Piece]) -> Batch:
+def as_one_batch(pieces: Iterable[Piece]) -> Batch:
     for batch in Batcher(size=1 << 62, margin=0).batches(pieces):
         return batch
     raise InputError("the genome has no sequences")

@@ -8,18 +8,20 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from gpuori.backends.cpu import CpuBackend
 from gpuori.backends.interface import Batch
 from gpuori.errors import InputError, UsageError
 from gpuori.formats.bed import Call
+from gpuori.models.baseline import Baseline
 from gpuori.models.card import Card
 from gpuori.models.locator import MAX_CONTEXT, Calibration, Locator
 from gpuori.scanning.parallel import map_in_order
 from gpuori.scanning.peaks import core_centres, find_peaks, make_calls
-from gpuori.training.fitting import UNUSED, Fit, fit_locator
+from gpuori.scanning.species import count_words
+from gpuori.training.corpus import Corpus
+from gpuori.training.examples import BACKGROUND, UNUSED
+from gpuori.training.fitting import Fit, fit_locator
 from gpuori.training.labelled import LabelledGenome, Spans
 from gpuori.training.metrics import Truth, default_tolerance
-from gpuori.training.scorer import BACKGROUND
 from gpuori.training.sites import context_windows
 
 FOLDS = 5
@@ -28,6 +30,7 @@ FITS = FOLDS + 1
 LEAST_ORIGINS = 20
 LEAST_CONTEXT = 60
 SHORTEST_ORIGIN, LONGEST_ORIGIN = 200, 50_000
+LEAST_SLOPE = 0.2  # Of the calibration. It is about 1 for a model that has learnt something, and 0 for noise.
 CALLS_PER_ORIGIN = 5  # The calibration is fitted to the best calls, where users read it.
 
 _UNCALIBRATED = Calibration(1.0, 0.0)
@@ -39,23 +42,20 @@ def train_locator(
     """`card` gives the context and the seed. The result does not depend on `threads`."""
     _check(genome, card)
     truth = Truth(genome.origins, genome.ignored, default_tolerance(genome.origins))
-    min_distance = 3 * truth.tolerance
-    lengths = np.array([origin.end - origin.start for origin in genome.origins])
-    origins = genome.spans(genome.origins, np.maximum(SHORTEST_ORIGIN - lengths, 0) // 2)
-    origins = origins[np.argsort(origins[:, 0], kind="stable")]
-    labels = _label_bases(genome, origins, truth.tolerance)
+    min_distance = 2 * truth.tolerance
+    corpus, origins, labels = prepare(genome, np.random.default_rng([card.seed, FITS]))
     folds = _deal_folds(origins, len(labels))
     windows = context_windows(card.context)
 
     fits = []
     # A fit has one thread, since sums in parallel would round differently from one machine to the next.
-    with CpuBackend().load(genome.batch) as loaded, threadpool_limits(1):
+    with threadpool_limits(1):
 
         def fit_without(fold: int) -> Fit:
             kept = folds[origins[:, 0]] != fold
             rows = np.append(np.where(kept, np.cumsum(kept) - 1, UNUSED), [UNUSED, BACKGROUND]).astype(np.int32)
             visible = np.where(folds == fold, np.int32(UNUSED), rows[labels])
-            return fit_locator(loaded, origins[kept], visible, windows, np.random.default_rng([card.seed, fold]))
+            return fit_locator(corpus, origins[kept], visible, windows, np.random.default_rng([card.seed, fold]))
 
         for fit in map_in_order(fit_without, range(FITS), threads):
             fits.append(fit)
@@ -73,7 +73,21 @@ def train_locator(
     min_score = truth.rank(ranked).best_threshold
     figures = truth.figures([call for call in ranked if call.probability >= min_score], ranked)
     card = replace(card, origins=len(origins), bases=genome.bases, out_of_fold=figures)
-    return Locator(fits[-1].motifs, fits[-1].features, fits[-1].scorer, calibration, min_score, min_distance, card)
+    final = fits[-1]
+    own_calls = _calls_within(genome.batch, final, folds >= 0, min_distance, calibration)
+    words = count_words(genome.batch.codes, 1)
+    calls_per_mb = 1e6 * sum(call.probability >= min_score for call in own_calls) / float(words.sum())
+    baseline = Baseline(words / words.sum(), calls_per_mb, truth.rank(ranked).curve())
+    return Locator(final.motifs, final.features, final.scorer, calibration, min_score, min_distance, card, baseline)
+
+
+def prepare(genome: LabelledGenome, rng: np.random.Generator) -> tuple[Corpus, Spans, NDArray[np.int32]]:
+    """What `fit_locator` learns from."""
+    lengths = np.array([origin.end - origin.start for origin in genome.origins])
+    origins = genome.spans(genome.origins, np.maximum(SHORTEST_ORIGIN - lengths, 0) // 2)
+    origins = origins[np.argsort(origins[:, 0], kind="stable")]
+    labels = _label_bases(genome, origins, default_tolerance(genome.origins))
+    return Corpus.of(genome.batch, origins, rng), origins, labels
 
 
 def _check(genome: LabelledGenome, card: Card) -> None:
@@ -118,7 +132,7 @@ def _calibrate(truth: Truth, uncalibrated: list[Call]) -> Calibration:
     probabilities, hits = np.clip(ranking.scores[best], 1e-12, 1 - 1e-12), ranking.hits[best]
     if hits.any() and not hits.all():
         fit = LogisticRegression(C=10.0).fit(np.log(probabilities / (1 - probabilities))[:, None], hits)
-        if fit.coef_[0, 0] > 0.01:
+        if fit.coef_[0, 0] > LEAST_SLOPE:
             return Calibration(float(fit.coef_[0, 0]), float(fit.intercept_[0]))
     raise InputError(
         "the model ranks origins that it has not seen no better than other sites; "

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.formats.bed import Call, Interval
+from gpuori.models.baseline import CURVE_THRESHOLDS
 
 LEAST_TOLERANCE = 250
 
@@ -60,6 +61,13 @@ class Ranking:
         calls, hits = self._cuts()
         return float(self.scores[calls[np.argmax(hits / (calls + self.origins))] - 1])
 
+    def curve(self) -> NDArray[np.float64]:
+        """[CURVE_THRESHOLDS, (precision, recall)]. Near the top, the best ten calls stand in for the precision."""
+        calls = np.searchsorted(-self.scores, -CURVE_THRESHOLDS, side="right")
+        hits = np.cumsum(np.r_[0, self.hits])
+        enough = np.clip(calls, min(10, len(self.hits)), None)
+        return np.column_stack([hits[enough] / np.maximum(enough, 1), hits[calls] / self.origins])
+
 
 @dataclass(frozen=True)
 class Truth:
@@ -90,8 +98,8 @@ class Truth:
         apart = [one for one in self.origins if not nearby.near(one.chrom, (one.start + one.end) // 2)]
         return Truth(apart, [*self.ignored, *set(self.origins).difference(apart), *landmarks], self.tolerance)
 
-    def figures(self, calls: Sequence[Call], ranked: Sequence[Call] | None = None) -> dict[str, float]:
-        """Of the calls as made. Average precision comes from `ranked`, where a longer list of them is at hand."""
+    def figures(self, calls: Sequence[Call], ranked: Sequence[Call], apart: "Truth | None" = None) -> dict[str, float]:
+        """Of the calls as made. Average precision comes from `ranked`, which may be a longer list."""
         made = self.rank(calls)
         hits, judged = int(made.hits.sum()), len(made.hits)
         return {
@@ -104,8 +112,8 @@ class Truth:
             "recall": round(hits / len(self.origins), 3),
             "f1": round(2 * hits / (judged + len(self.origins)), 3),
             "mean_probability": round(float(made.scores.sum()) / max(judged, 1), 3),
-            "average_precision": round((made if ranked is None else self.rank(ranked)).average_precision, 3),
-        }
+            "average_precision": round(self.rank(ranked).average_precision, 3),
+        } | ({"average_precision_apart": round(apart.rank(ranked).average_precision, 3)} if apart else {})
 
 
 def _claim(intervals: list[Interval], taken: set[Interval]) -> bool:

@@ -10,8 +10,9 @@ from gpuori.backends.cpu import CpuBackend, HostBatch
 from gpuori.backends.interface import Sites, split_sites
 from gpuori.bases import COMPLEMENT, A, Codes, T
 from gpuori.features.tracks import RUN_REACH, Track, reach_of
-from gpuori.models.locator import HALF_CORE, HALF_WIDTH, MAX_CONTEXT, MOTIF_WIDTH, READOUT_COUNT, Motifs
+from gpuori.models.locator import HALF_CORE, HALF_WIDTH, MAX_CONTEXT, MOTIF_STEPS, MOTIF_WIDTH, READOUT_COUNT, Motifs
 from gpuori.training.discovery import information
+from gpuori.training.examples import by_pair
 from gpuori.training.motif_kernel import Matrix
 
 # Sites on both strands, per base: of the discovered motif, and of the AT-rich one.
@@ -22,7 +23,7 @@ SITE_RATES = (0.003, 0.001)
 AT_RICH = np.hanning(MOTIF_WIDTH + 4)[2:-2, None] * np.array([0.1, -0.43, -0.43, 0.31])
 
 _CANDIDATE_SHARE = 0.03  # Of positions; penalties are scaled so that these fit in a byte.
-_READOUT_UNIT = 64  # per unit of log-odds
+READOUT_UNIT = 64  # per unit of log-odds
 
 BIN_EDGES = (10, 27, 50, 75, 100, 150, 220, 300, 450, 700, 1000)
 BIN_TRACKS = (
@@ -30,7 +31,7 @@ BIN_TRACKS = (
     Track.FORWARD_FRAME, Track.REVERSE_FRAME,
 )  # fmt: skip
 RADII = (60, 150, 300, 500, 1000, 1500, 2500, 4000, 6000, MAX_CONTEXT)
-RADIUS_TRACKS = (Track.WEAK, Track.TRACT, Track.LONG_TRACT, Track.WEAK_RUN, Track.FRAME)
+RADIUS_TRACKS = (Track.KNOWN, Track.WEAK, Track.TRACT, Track.LONG_TRACT, Track.WEAK_RUN, Track.ISLAND, Track.FRAME)
 
 REFIT_READOUT = READOUT_COUNT - 1  # Left for the weights that the linear model gives to the motif's bases.
 
@@ -99,13 +100,13 @@ def make_motifs(
 
 def make_readouts(log_odds: NDArray[np.float64], core: int) -> NDArray[np.int16]:
     """For a site of the motif: its match, whole, by thirds and in the core. For an AT-rich one: its match, and a 1."""
-    by_code = np.rint(_READOUT_UNIT * np.clip(np.dstack([log_odds, log_odds.min(axis=2)]), -9, 9))
+    by_code = np.clip(np.dstack([log_odds, log_odds.min(axis=2)]), -6, 6)
     columns = np.arange(MOTIF_WIDTH)
-    parts = [columns >= 0, *(columns * 3 // MOTIF_WIDTH == third for third in range(3))]
-    parts.append(abs(columns - HALF_WIDTH - core) <= HALF_CORE)
-    readouts = np.zeros((2, MOTIF_WIDTH, 5, READOUT_COUNT), np.int16)
+    thirds = [columns * 3 // MOTIF_WIDTH == third for third in range(3)]
+    parts = [columns >= 0, *thirds, abs(columns - HALF_WIDTH - core) <= HALF_CORE]
+    readouts = np.zeros((2, MOTIF_STEPS, 5, 5, READOUT_COUNT), np.int16)
     for readout, part in enumerate(parts):
-        readouts[0, part, :, readout] = by_code[0, part]
-    readouts[1, :, :, len(parts)] = by_code[1]
-    readouts[1, 0, :, len(parts) + 1] = 1
+        readouts[0, ..., readout] = np.rint(READOUT_UNIT * by_pair(by_code * part[:, None])[0])
+    readouts[1, ..., len(parts)] = np.rint(READOUT_UNIT * by_pair(by_code)[1])
+    readouts[1, 0, ..., len(parts) + 1] = 1
     return readouts

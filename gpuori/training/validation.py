@@ -1,11 +1,12 @@
 """Cross-validation by chromosome: nothing of a fold reaches the model that scans it."""
 
 import random
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from gpuori.backends.cpu import CpuBackend
-from gpuori.errors import InputError
+from gpuori.errors import InputError, SpeciesWarning
 from gpuori.formats.bed import Call
 from gpuori.models.locator import Locator
 from gpuori.scanning.scan import Scan
@@ -16,9 +17,9 @@ RANKING_FLOOR = 0.005  # Average precision is taken over the calls from this pro
 
 
 @dataclass(frozen=True)
-class HeldOutCalls:
-    made: list[Call]  # at each model's own threshold
-    ranked: list[Call]  # down to RANKING_FLOOR
+class Fold:
+    held: list[str]
+    model: Locator
 
 
 def deal_records(names: list[str], seed: int) -> list[list[str]]:
@@ -32,14 +33,17 @@ def deal_records(names: list[str], seed: int) -> list[list[str]]:
     return [names[fold::folds] for fold in range(folds)]
 
 
-def hold_out(
+def train_folds(
     genome: LabelledGenome, folds: list[list[str]], train: Callable[[LabelledGenome], Locator]
-) -> HeldOutCalls:
-    result = HeldOutCalls([], [])
-    for held in folds:
-        model = train(genome.only(genome.records.keys() - held))
-        floor = min(RANKING_FLOOR, model.min_score)
-        calls = list(Scan(genome.only(held).letters(), model, CpuBackend(), min_score=floor))
-        result.made.extend(call for call in calls if call.probability >= model.min_score)
-        result.ranked.extend(calls)
-    return result
+) -> list[Fold]:
+    return [Fold(held, train(genome.only(genome.records.keys() - held))) for held in folds]
+
+
+def held_out_calls(genome: LabelledGenome, folds: list[Fold], min_score: float | None = None) -> list[Call]:
+    """By default, at each model's own threshold."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SpeciesWarning)  # The species is right, however odd one fold may be.
+        scans = (
+            Scan(genome.only(fold.held).letters(), fold.model, CpuBackend(), min_score=min_score) for fold in folds
+        )
+        return [call for scan in scans for call in scan]

@@ -43,8 +43,11 @@ class DeviceArray:
         assert (array.shape, array.dtype) == (self.shape, self.dtype)
         self.memory[...] = array
 
-    def get(self):
+    def get(self, out=None):
         downloads.append(self.memory.nbytes)
+        if out is not None:
+            out[...] = self.memory
+            return out
         return self.memory.copy()
 
 

@@ -33,7 +33,7 @@ class HostBatch:
 
 class CpuBackend(Backend[HostBatch]):
     device = "cpu"
-    batch_size = 1 << 19
+    batch_size = 1 << 20
     sites_per_pass = 4000
     block_bytes = 8 << 20
 
@@ -54,7 +54,7 @@ class CpuBackend(Backend[HostBatch]):
         batch = loaded.batch
         values = np.empty((len(features), len(sites)), np.int16)
         measure_sites(
-            batch.codes, batch.starts, batch.ends, *loaded.tracks, sites,
+            batch.codes, batch.starts, batch.ends, batch.horizons, *loaded.tracks, sites,
             readouts_by_strand(features), features.edges,
             window_plan(features), features.windows, features.fills, values,
         )  # fmt: skip

@@ -10,7 +10,7 @@ from gpuori.backends.interface import SITE_SHIFT, Sites
 from gpuori.bases import COMPLEMENT, Codes
 from gpuori.features.tracks import TRACK_COUNT
 from gpuori.jit import kernel
-from gpuori.models.locator import FILL_BITS, HALF_WIDTH, MOTIF_WIDTH, READOUT_COUNT, SiteFeatures
+from gpuori.models.locator import FILL_BITS, HALF_WIDTH, MOTIF_STEPS, READOUT_COUNT, SiteFeatures
 
 # A site's running counts come as vectors of tracks, and its features leave as vectors of sites: a square turns them.
 _GROUP = TRACK_COUNT
@@ -18,8 +18,9 @@ _GROUP = TRACK_COUNT
 
 @lru_cache(maxsize=16)
 def readouts_by_strand(features: SiteFeatures) -> NDArray[np.int16]:
-    """[motif, strand, column, code, readout], to lay along the forward strand."""
-    return np.ascontiguousarray(np.stack([features.readouts, features.readouts[:, ::-1, COMPLEMENT]], axis=1))
+    """[motif, strand, step, code, next code, readout], to lay along the forward strand."""
+    reverse = features.readouts[:, ::-1, COMPLEMENT][:, :, :, COMPLEMENT].swapaxes(2, 3)
+    return np.ascontiguousarray(np.stack([features.readouts, reverse], axis=1))
 
 
 @kernel
@@ -27,6 +28,7 @@ def measure_sites(
     codes: Codes,
     starts: NDArray[np.int64],
     ends: NDArray[np.int64],
+    horizons: NDArray[np.int64],
     bits: NDArray[np.uint64],
     totals: NDArray[np.uint16],
     sites: Sites,
@@ -49,15 +51,19 @@ def measure_sites(
             position, kind = sites[first + size] >> SITE_SHIFT, sites[first + size] & ((1 << SITE_SHIFT) - 1)
 
             total = simd.splat(np.int16(0), READOUT_COUNT)
-            for column in range(MOTIF_WIDTH):
-                row = (kind * MOTIF_WIDTH + column) * 5 + codes[np.uint64(position - HALF_WIDTH + column)]
+            for step in range(MOTIF_STEPS):
+                at = position - HALF_WIDTH + step
+                row = ((kind * MOTIF_STEPS + step) * 5 + codes[np.uint64(at)]) * 5 + codes[np.uint64(at + 1)]
                 total = simd.add(total, simd.load(readouts, row * READOUT_COUNT, READOUT_COUNT))
             simd.store(sums, 0, total)
             for readout in range(READOUT_COUNT):
                 values[readout, first + size] = sums[readout]
 
             record = np.searchsorted(starts, position, side="right") - 1
-            start, end = starts[record], ends[record]
+            start, end = (
+                max(starts[record], position - horizons[record]),
+                min(ends[record], position + horizons[record]),
+            )
             for edge in range(len(edges)):
                 at = min(max(position + edges[edge], start), end)
                 row = (at >> 6) * TRACK_COUNT

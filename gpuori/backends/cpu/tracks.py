@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 from gpuori import simd
 from gpuori.backends.interface import WORD
 from gpuori.bases import A, C, Codes, G, T
-from gpuori.features.tracks import FRAME_CODONS, LONG_TRACT, SHORT_TRACT, TRACK_COUNT, WEAK_RUN, Track
+from gpuori.features.tracks import (
+    FRAME_CODONS,
+    ISLAND,
+    ISLAND_RUN,
+    LONG_TRACT,
+    SHORT_TRACT,
+    TRACK_COUNT,
+    WEAK_RUN,
+    Track,
+)
 from gpuori.jit import kernel
 
 Plane = NDArray[np.uint64]
@@ -59,7 +68,7 @@ def mark_tracks(codes: Codes) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
     planes = np.zeros((13, -(-words // _LANES) * _LANES + 2 * _PAD), np.uint64)
     a, c, g, t = planes[0], planes[1], planes[2], planes[3]
     a_tract, t_tract, a_long, t_long, weak_run = planes[4], planes[5], planes[6], planes[7], planes[8]
-    ta_step, gc_step, forward, reverse = planes[9], planes[10], planes[11], planes[12]
+    ta_step, island, forward, reverse = planes[9], planes[10], planes[11], planes[12]
 
     for word in range(words):
         i = word + _PAD
@@ -68,7 +77,7 @@ def mark_tracks(codes: Codes) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
         t[i] = t_tract[i] = t_long[i] = simd.equal(block, T)
         c[i] = simd.equal(block, C)
         g[i] = simd.equal(block, G)
-        weak_run[i] = a[i] | t[i]
+        weak_run[i] = island[i] = a[i] | t[i]
 
     for word in range(words):
         i = word + _PAD
@@ -78,14 +87,20 @@ def mark_tracks(codes: Codes) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
         forward[i] = codon & ~(t[i] & (a1 & (a2 | g2) | g1 & a2))  # TAA, TAG, TGA
         reverse[i] = codon & ~(a2 & (t1 & (t[i] | c[i]) | c1 & t[i]))  # TTA, CTA, TCA
         ta_step[i] = t[i] & a1
-        gc_step[i] = g[i] & c1 | c[i] & g1
 
     for plane, length, stride in (
         (a_tract, SHORT_TRACT, 1), (t_tract, SHORT_TRACT, 1), (a_long, LONG_TRACT, 1), (t_long, LONG_TRACT, 1),
-        (weak_run, WEAK_RUN, 1), (ta_step, 1, 2), (gc_step, 1, 2),
+        (weak_run, WEAK_RUN, 1), (ta_step, 1, 2), (island, ISLAND_RUN, 1),
         (forward, FRAME_CODONS, 3), (reverse, FRAME_CODONS, 3),
     ):  # fmt: skip
         _keep_runs(plane, length, stride)
+    before = np.uint64(0)
+    for word in range(words):
+        i = word + _PAD
+        runs = island[i]
+        island[i] |= (c[i] | g[i]) & _ahead(island, i, 1) & (runs << np.uint64(1) | before >> np.uint64(WORD - 1))
+        before = runs
+    _keep_runs(island, ISLAND, 1)
 
     bits = np.empty((words, TRACK_COUNT), np.uint64)
     for word in range(words):
@@ -96,7 +111,7 @@ def mark_tracks(codes: Codes) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
         row[Track.A_TRACT.value], row[Track.T_TRACT.value] = a_tract[i], t_tract[i]
         row[Track.TRACT.value], row[Track.LONG_TRACT.value] = a_tract[i] | t_tract[i], a_long[i] | t_long[i]
         row[Track.WEAK_RUN.value] = weak_run[i]
-        row[Track.TA_STEP.value], row[Track.GC_STEP.value] = ta_step[i], gc_step[i]
+        row[Track.TA_STEP.value], row[Track.ISLAND.value] = ta_step[i], island[i]
         row[Track.FORWARD_FRAME.value], row[Track.REVERSE_FRAME.value] = forward[i], reverse[i]
         row[Track.FRAME.value] = forward[i] | reverse[i]
 

@@ -25,6 +25,7 @@ class DeviceBatch:
     codes: DeviceArray
     starts: DeviceArray
     ends: DeviceArray
+    horizons: DeviceArray
     upload: Callable[[NDArray[Any]], DeviceArray]
     bits: DeviceArray | None = None  # uint64 [word, track], once a step has needed them
 
@@ -41,16 +42,19 @@ class CudaBackend(Backend[DeviceBatch]):
     device = "cuda"
     batch_size = 1 << 23
     sites_per_pass = 1 << 16
-    block_bytes = 64 << 20
-    workers = 3  # One batch uploads while another computes and a third is turned into calls.
+    block_bytes = 32 << 20
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int = 1) -> None:
+        # With three, one batch uploads while another computes and a third is turned into calls. More share host work.
+        self.workers = min(max(threads, 3), 6)
         self.gpu = Gpu()
 
     @contextmanager
     def load(self, batch: Batch) -> Iterator[DeviceBatch]:
         with self.gpu.stream() as upload:
-            yield DeviceBatch(upload(batch.codes), upload(batch.starts), upload(batch.ends), upload)
+            yield DeviceBatch(
+                upload(batch.codes), upload(batch.starts), upload(batch.ends), upload(batch.horizons), upload
+            )
 
     def mark_tracks(self, codes: DeviceArray) -> DeviceArray:
         words = len(codes) // WORD
@@ -76,7 +80,8 @@ class CudaBackend(Backend[DeviceBatch]):
         values = self.gpu.cupy.empty((len(features), len(sites)), np.int16)
         self.gpu.launch(
             "measure_sites", len(sites), _SITES_PER_BLOCK,
-            loaded.codes, loaded.starts, loaded.ends, len(loaded.starts), loaded.bits, sites, len(sites),
+            loaded.codes, loaded.starts, loaded.ends, loaded.horizons, len(loaded.starts),
+            loaded.bits, sites, len(sites),
             features.readouts, features.edges, len(features.edges),
             window_plan(features), features.windows, features.fills, len(features.windows), values,
         )  # fmt: skip
@@ -111,5 +116,4 @@ class CudaBackend(Backend[DeviceBatch]):
         self.gpu.cupy.cuda.get_current_stream().synchronize()
 
     def to_host(self, array: DeviceArray) -> NDArray[Any]:
-        on_host: NDArray[Any] = array.get()
-        return on_host
+        return self.gpu.download(array)

@@ -18,6 +18,9 @@ _ADVICE = (
     "or '.[cuda12]' if nvidia-smi shows CUDA 12. Or use the cpu device"
 )
 
+# By device. Streams are used again, from call to call, because CuPy's memory pool keeps freed blocks by stream.
+_IDLE_STREAMS: dict[tuple[type, int], list[Any]] = {}
+
 
 class Gpu:
     def __init__(self) -> None:
@@ -37,7 +40,7 @@ class Gpu:
             raise SetupError(f"CUDA is not available ({reason}). {_ADVICE}") from error
         self.cupy = cupy
         self._empty_pinned = cupyx.empty_pinned
-        self._idle_streams: list[Any] = []
+        self._idle_streams = _IDLE_STREAMS.setdefault((cupy.cuda.Stream, self._id), [])
         self._constants: dict[int, tuple[NDArray[Any], DeviceArray]] = {}
 
     @contextmanager
@@ -57,7 +60,6 @@ class Gpu:
             return on_device
 
         with self.cupy.cuda.Device(self._id):
-            # Streams are used again because CuPy's memory pool keeps freed blocks by stream.
             try:
                 stream = self._idle_streams.pop()
             except IndexError:
@@ -68,6 +70,14 @@ class Gpu:
                 finally:
                     stream.synchronize()
             self._idle_streams.append(stream)
+
+    def download(self, array: DeviceArray) -> NDArray[Any]:
+        """Into pinned memory, which is several times faster to fill."""
+        if 0 in array.shape:
+            return np.empty(array.shape, array.dtype)
+        on_host: NDArray[Any] = self._empty_pinned(array.shape, array.dtype)
+        array.get(out=on_host)
+        return on_host
 
     def constant(self, array: NDArray[Any]) -> DeviceArray:
         """A model's array on the device. It is copied once, and is complete before any other stream can see it."""

@@ -1,0 +1,72 @@
+"""How each bundled model is trained, from the folder that GPUORI_DATA names (docs/data.md)."""
+
+import os
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import gpuori
+from bench.common import ROOT
+from gpuori.defaults import CONTEXT
+from gpuori.formats.bed import Interval, read_intervals
+from gpuori.training.labelled import LabelledGenome, read_labelled
+from gpuori.training.metrics import Truth
+from gpuori.training.validation import Fold, deal_records
+
+FOLD_MODELS = ROOT / "build" / "folds"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    code: str
+    training_data: str
+    tolerance: int
+    organelle: str = ""
+    context: int = CONTEXT
+    surrogate: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.environ.get("GPUORI_DATA") or sys.exit("GPUORI_DATA must name the data folder"), self.code)
+
+    def intervals(self, name: str) -> list[Interval]:
+        """Empty where the species has no such file."""
+        return read_intervals(self.folder / name) if (self.folder / name).exists() else []
+
+    @cached_property
+    def whole(self) -> LabelledGenome:
+        return read_labelled(self.folder / "genome.fa.gz", self.folder / "origins.bed", self.intervals("unsure.bed"))
+
+    @cached_property
+    def nuclear(self) -> LabelledGenome:
+        return self.whole.only(self.whole.records.keys() - {self.organelle})
+
+    @property
+    def truth(self) -> Truth:
+        return Truth(self.nuclear.origins, self.nuclear.ignored, self.tolerance)
+
+    @property
+    def dealt(self) -> list[list[str]]:
+        return deal_records(list(self.nuclear.records), seed=0)
+
+    def fold_path(self, number: int) -> Path:
+        return FOLD_MODELS / f"{self.code}.{number}.safetensors"
+
+    def saved_folds(self) -> list[Fold]:
+        """The held-out models that `make models` left."""
+        return [Fold(held, gpuori.load_model(self.fold_path(number))) for number, held in enumerate(self.dealt)]
+
+
+RECIPES = (
+    Recipe("sc", "S288C (R64), with the confirmed origins of OriDB (Siow et al. 2012)", 250, "chrM"),
+    Recipe("sp", "972h- (ASM294v2), with sites bound by Orc4 and Mcm2 (Masuda et al. 2020)", 500, "MT"),
+    Recipe("pp", "GS115 (CP014715-18), with the origins of iORI-Euk (Dao et al. 2021) placed on it", 600),
+    Recipe(
+        "kl",
+        "a surrogate, the 300-bp K. lactis origins of iORI-Euk (Dao et al. 2021) set into the S. cerevisiae genome",
+        250,
+        context=150,  # Any further out, the surrogate is not K. lactis.
+        surrogate=True,
+    ),
+)

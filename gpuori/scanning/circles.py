@@ -1,0 +1,86 @@
+"""Circular records. Each is scanned as a line that runs on into its own start, and the calls are folded back."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
+
+import numpy as np
+
+from gpuori.backends.interface import NO_HORIZON, Batch
+from gpuori.bases import Codes
+from gpuori.formats.bed import Call
+from gpuori.formats.pieces import Piece, record_opening
+from gpuori.models.locator import MOTIF_WIDTH
+
+
+class Circles:
+    """With two margins of extension, each base has one copy with a full margin on both sides. Its calls are kept."""
+
+    def __init__(self, which: bool | str | Collection[str], margin: int) -> None:
+        self._all = which is True
+        self.names = {which} if isinstance(which, str) else set(() if isinstance(which, bool) else which)
+        self._margin = margin
+        self._lengths: dict[str, int] = {}
+        self.added_bases = 0
+
+    def __contains__(self, name: object) -> bool:
+        return self._all or name in self.names
+
+    def __bool__(self) -> bool:
+        return self._all or bool(self.names)
+
+    def unroll(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
+        name, length = "", 0
+        head: list[Codes] = []
+        for piece in pieces:
+            ends = [*(piece.starts - 1), len(piece.codes)]
+            for opened, start, end in zip([None, *piece.names], [0, *piece.starts], ends, strict=True):
+                if opened is not None:
+                    yield from self._close(name, head, length)
+                    yield record_opening(opened)
+                    name, head, length = opened, [], 0
+                codes = piece.codes[start:end]
+                if length < 2 * self._margin:
+                    head.append(codes[: 2 * self._margin - length])
+                length += len(codes)
+                yield Piece(codes)
+        yield from self._close(name, head, length)
+
+    def _close(self, name: str, head: list[Codes], length: int) -> Iterator[Piece]:
+        if name in self:
+            self._lengths[name] = length
+            if length >= MOTIF_WIDTH:
+                self.added_bases += 2 * self._margin
+                yield Piece(np.resize(np.concatenate(head), 2 * self._margin))
+
+    def limit_horizons(self, batch: Batch) -> None:
+        """A site sees half way round in each direction. Any further, and it would meet its own surroundings again.
+
+        A circle small enough for that to matter has been read to its end before any of its calls is made.
+        """
+        for record, name in enumerate(batch.names):
+            if name in self._lengths:
+                batch.horizons[record] = min(self._lengths[name] // 2, NO_HORIZON)
+
+    def fold(self, calls: Iterable[Call]) -> Iterator[Call]:
+        for name, group in groupby(calls, lambda call: call.chrom):
+            if name not in self:
+                yield from group
+                continue
+            unrolled, length = list(group), self._lengths[name]
+            kept = (call for call in unrolled if self._margin <= call.position < self._margin + length)
+            yield from sorted(_onto_circle(call, length) for call in kept)
+
+
+def _onto_circle(call: Call, length: int) -> Call:
+    start, end = call.start, call.end
+    if end - start > length:
+        start = call.position - length // 2
+        end = start + length
+    turns = call.position // length * length
+    return call._replace(
+        start=start - turns,
+        end=end - turns,
+        core_start=call.core_start - turns,
+        core_end=call.core_end - turns,
+        circle=length,
+    )
