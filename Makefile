@@ -31,7 +31,9 @@ accuracy: $(VENV)/has-train $(VENV)/has-bench $(VENV)/fresh-kernels  ## After `m
 
 # Uses $(PYTHON) as it is, which must have CuPy, and installs nothing into it.
 gpu-check:
-	if [ -d $(WHEELS) ]; then for wheel in $(WHEELS)/*.whl; do $(PYTHON) -m zipfile -e $$wheel build/wheels; done; fi
+	rm -rf build/wheels
+	$(PYTHON) -c 'import pyfaidx, xopen' 2>/dev/null || \
+		for wheel in $(WHEELS)/*.whl; do $(PYTHON) -m zipfile -e $$wheel build/wheels; done
 	PYTHONPATH=$(CURDIR)/build/wheels:$$PYTHONPATH $(PYTHON) -m bench.gpu_check $(GPU_REPORT)
 
 wheels:  ## What gpu-check needs beyond a usual GPU image, to take to a Linux machine that has no network

@@ -145,7 +145,7 @@ def main() -> None:
         report["start_up_seconds"] = start_up()
     print(output.read_text())
     if not (all(same.values()) and tests["tests"] > 0 and tests["failures"] + tests["errors"] + tests["skipped"] == 0):
-        sys.exit("the GPU does not agree with the reference")
+        sys.exit("some parity checks failed or did not run")
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def test_a_cloned_origin_is_called_in_any_small_backbone(weak):
 
 
 def test_small_circles_are_small_input(recwarn):
-    scan = gpuori.scan({f"p{number}": BACKBONE for number in range(25)}, species="sc", circular=True)
+    scan = gpuori.scan({f"p{number}": chromosome()[53_500:56_500] for number in range(25)}, species="sc", circular=True)
     assert list(scan) == []
     assert scan.best_site
     assert [warning for warning in recwarn if warning.category is gpuori.SpeciesWarning] == []

@@ -97,3 +97,8 @@ def test_a_small_input_with_no_call_is_told_its_best_site(cli, tmp_path):
     _, out, err = cli("scan", tmp_path / "gene.fa", "--species", "sc")
     assert out == b""
     assert f"the best site is {best.chrom}:{best.position + 1} " in err
+
+
+def test_or_that_it_has_no_site(cli, tmp_path):
+    (tmp_path / "gc.fa").write_bytes(fasta({"a": random_dna(np.random.default_rng(0), 500, at=0.2)}))
+    assert "nothing here matches" in cli("scan", tmp_path / "gc.fa", "--species", "sc").err

@@ -41,6 +41,7 @@ def scan(
     started = time.perf_counter()
     from gpuori.formats.bed import write_calls
     from gpuori.formats.output import open_output
+    from gpuori.scanning.scan import SMALL_INPUT
 
     # A bar would garble calls that are printed on the same terminal.
     with (
@@ -70,6 +71,8 @@ def scan(
             f"no call, which does not rule out an origin; the best site is {best.chrom}:{best.position + 1} "
             f"(strand {best.strand}), with probability {best.probability:.3f}"
         )
+    elif not calls.calls and calls.skipped_records < calls.records and calls.bases <= SMALL_INPUT:
+        say("no call, which does not rule out an origin; nothing here matches the model's motifs")
     say(f"{_summary(calls)}, {time.perf_counter() - started:.2f} s")
 
 

@@ -18,12 +18,20 @@ from gpuori.training.trees import Trees
 
 MOST_VETOES = 16
 PENALTY = -25.0  # log-odds
-FLOOR = -3.0  # Sites that score lower are no call either way.
+EVEN_CHANCE = -2.5  # A decoy with this score counts as half a call. Thresholds, set later, lie somewhat higher.
+FLOOR = -3.5  # Sites that score lower are no call either way.
 
-# In decoy calls: the cost of vetoing all origins, and all real sites that score well, which show where real DNA lies.
-ORIGIN_COST, SITE_COST = 1600.0, 800.0
+# In decoy calls, the cost of vetoing all origins; all real sites that score well; and all real sites. Origins are few,
+# and the other two keep a veto out of corners that they have missed only by chance.
+ORIGIN_COST, GOOD_SITE_COST, ANY_SITE_COST = 1600.0, 800.0, 800.0
+SITE_SAMPLE = 4000
 LEAST_GAIN = 0.8
-CAUTION = (30, 10, 4)  # Those three are multiplied by each of these in turn, so that the safest vetoes come first.
+CAUTION = (
+    30,
+    10,
+    4,
+    1.5,
+)  # The costs and the least gain are multiplied by each in turn, so that the safest vetoes come first.
 
 # A point centromere is a motif-like island of almost pure A and T. A genome has too few for a fit to notice them.
 ISLAND_RADIUS = 150
@@ -45,12 +53,10 @@ def find_vetoes(
 ) -> Trees:
     """On the windows that are centred on the site."""
     tracks, starts, stops = windows.T
-    good, decoy_scores = np.flatnonzero(log_odds_of(real) >= FLOOR), log_odds_of(decoys)
+    decoy_scores = log_odds_of(decoys)
     passing = np.flatnonzero(decoy_scores >= FLOOR)
-    real, decoys = (
-        real.subset(good, real.weights[good]),
-        decoys.subset(passing, special.expit(decoy_scores[passing] + 1)),
-    )
+    decoys = decoys.subset(passing, special.expit(decoy_scores[passing] - EVEN_CHANCE))
+    real = _priced(real, log_odds_of(real) >= FLOOR)
     vetoes = []
     if real.targets.any():
         centred = READOUT_COUNT + np.flatnonzero((starts == -stops) & (stops >= 50))
@@ -72,6 +78,18 @@ def find_vetoes(
         trees.features[index, 0], trees.thresholds[index, 0] = first.feature, first.threshold
         trees.leaves[index].reshape(2, 2, 2)[int(first.at_least), int(second.at_least)] = penalty
     return trees
+
+
+def _priced(real: Examples, scores_well: NDArray[np.bool_]) -> Examples:
+    """The sites that it costs something to veto, with that cost as their weight."""
+    good = real.weights * scores_well
+    origins = good * real.targets
+    reached = np.cumsum(real.weights * ~real.targets)
+    sampled = np.diff(np.floor(reached / reached[-1] * SITE_SAMPLE), prepend=0)
+    shares = (weights / max(weights.sum(), 1e-9) for weights in (origins, good, sampled))
+    costs = np.array([ORIGIN_COST, GOOD_SITE_COST, ANY_SITE_COST]) @ np.stack(list(shares))
+    rows = np.flatnonzero(costs)
+    return real.subset(rows, costs[rows])
 
 
 def _levels(
@@ -98,10 +116,7 @@ def _pairs_of_tests(real: Examples, decoys: Examples, features: NDArray[np.intp]
         scaled = passed * np.sqrt(weights, dtype=np.float32)[:, None]
         return np.array(scaled.T @ scaled, np.float64)
 
-    of_origins = real.weights * real.targets
-    costs = weight_passing_both(
-        passes(real), ORIGIN_COST * of_origins / of_origins.sum() + SITE_COST * real.weights / real.weights.sum()
-    )
+    costs = weight_passing_both(passes(real), real.weights)
     passed, weights = passes(decoys), decoys.weights
     catches = weight_passing_both(passed, weights)
     found = 0
