@@ -45,8 +45,9 @@ def throughput(bases: bytes, folder: Path) -> dict[str, object]:
     seconds = median_seconds(
         {
             "all_streamed": lambda: streamed("all"),
+            # On a virtual machine, the first touch of a page can cost more than encoding into it. This pays that.
+            "first_touch_of_memory": lambda: np.ones((len(windows), 3597), np.float32),
             "all_in_memory": lambda: in_memory("all"),
-            "filling_new_memory": lambda: np.ones((len(windows), 3597), np.float32),  # The floor of the one above.
             "ifeatureomega": ifeatureomega,
             "4mers_streamed": lambda: streamed("kmer:k=4"),
             "4mers_in_memory": lambda: in_memory("kmer:k=4"),

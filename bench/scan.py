@@ -1,6 +1,7 @@
 """The sc locator beside two motif scanners, then its start-up time and peak memory. Prints JSON."""
 
 import json
+import multiprocessing
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -44,10 +45,18 @@ def throughput(records: list[bytes], folder: Path, copies: int = 10) -> dict[str
         options = ["--species", "sc", "--device", "cpu", "--threads", str(threads), "-o", str(folder / "calls.bed")]
         assert command(["scan", str(folder / "large.fa"), *options]) == 0
 
+    def two_processes() -> None:
+        """What this machine's second core is worth, with nothing shared."""
+        other = multiprocessing.get_context("fork").Process(target=scan, args=(1,))
+        other.start()
+        scan(1)
+        other.join()
+
     seconds = median_seconds(
         {
             "gpuori_1_thread": lambda: scan(1),
             "gpuori_2_threads": lambda: scan(2),
+            "two_processes": two_processes,
             "lightmotif_scanner": lambda: [
                 [*lightmotif.scan(m, s, threshold=threshold)] for s in striped for m in pssms
             ],
@@ -55,13 +64,14 @@ def throughput(records: list[bytes], folder: Path, copies: int = 10) -> dict[str
             "moods": lambda: [moods.scan(text) for text in texts],
         }
     )
-    ours = seconds["gpuori_1_thread"]
+    ours, both = seconds["gpuori_1_thread"], seconds.pop("two_processes")
     return {
         "bases": bases,
         "mbp_per_s": {name: round(bases / time / 1e6) for name, time in seconds.items()},
         "times_lightmotif": round(min(seconds["lightmotif_scanner"], seconds["lightmotif_calculate"]) / ours, 2),
         "times_moods": round(seconds["moods"] / ours, 1),
         "two_threads_over_one": round(ours / seconds["gpuori_2_threads"], 2),
+        "two_processes_over_one": round(2 * ours / both, 2),
     }
 
 

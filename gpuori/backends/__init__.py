@@ -8,7 +8,7 @@ from gpuori.errors import SetupError, UsageError
 
 MAX_THREADS = 1024
 
-# The CPU scans this many bases in about the time that CuPy takes to import and start. An estimate: see docs/speed.md.
+# The CPU scans this many bases in about the time that CuPy takes to import and start. An estimate: see docs/gpu.md.
 GPU_BREAK_EVEN = 2_000_000_000
 
 
