@@ -8,11 +8,11 @@ from gpuori.backends import thread_count
 from gpuori.defaults import CONTEXT
 from gpuori.errors import InputError, SetupError, UsageError, sample_of
 from gpuori.formats.bed import Call, Interval, check_fit, read_calls
-from gpuori.formats.genome import Sequences
+from gpuori.formats.genome import Sequences, as_names
 from gpuori.formats.source import PathLike, label_of
 from gpuori.models.card import Card
 from gpuori.models.locator import Locator
-from gpuori.training.labelled import Intervals, LabelledGenome, as_intervals, as_names, read_labelled
+from gpuori.training.labelled import Intervals, LabelledGenome, as_intervals, read_labelled
 from gpuori.training.metrics import Truth, default_tolerance
 from gpuori.training.validation import RANKING_FLOOR, deal_records, held_out_calls, train_folds
 

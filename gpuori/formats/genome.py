@@ -15,6 +15,11 @@ from gpuori.formats.source import PathLike, is_file, label_of, open_source
 Sequences: TypeAlias = PathLike | Mapping[str, str] | Mapping[str, bytes]
 
 
+def as_names(names: Collection[str]) -> set[str]:
+    """A bare string is one name."""
+    return {names} if isinstance(names, str) else set(names)
+
+
 class _Copy(os.PathLike[str]):
     """A temporary copy of a pipe, which messages still call by the pipe's name."""
 

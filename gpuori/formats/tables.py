@@ -4,7 +4,6 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -73,9 +72,8 @@ def _require_room(path: PathLike, size: float) -> None:
         )
 
 
-@contextmanager
-def _room_check(stream: BinaryIO, path: PathLike, rows: int) -> Iterator[Callable[[int], None]]:
-    """For formats whose size depends on the values. Yields a function to tell of the rows that were just written.
+def _room_check(stream: BinaryIO, path: PathLike, rows: int) -> Callable[[int], None]:
+    """For formats whose size depends on the values. Returns a function to tell of the rows that were just written.
 
     The first megabyte gives the size of the whole, so a refusal comes before any real work is done.
     """
@@ -89,12 +87,13 @@ def _room_check(stream: BinaryIO, path: PathLike, rows: int) -> Iterator[Callabl
             decided = True
             _require_room(path, size * (rows / written - 1))
 
-    yield wrote
+    return wrote
 
 
 def _write_tsv(blocks: Iterable[Block], path: PathLike, columns: list[str], rows: int, inputs: list[PathLike]) -> None:
     text = np.empty(LONGEST * len(columns), np.uint8)
-    with open_output(path, inputs) as stream, _room_check(stream, path, rows) as wrote:
+    with open_output(path, inputs) as stream:
+        wrote = _room_check(stream, path, rows)
         stream.write(_line([*ROW_LABELS, *columns]))
         for block in blocks:
             labelled = zip(_labels(block), block.values, strict=True)
@@ -145,9 +144,9 @@ def _write_parquet(
     schema = pyarrow.schema(zip([*ROW_LABELS, *columns], kinds, strict=True))
     with (
         open_output(path, inputs) as stream,
-        _room_check(stream, path, rows) as wrote,
         pyarrow.parquet.ParquetWriter(stream, schema, write_statistics=list(ROW_LABELS)) as writer,
     ):
+        wrote = _room_check(stream, path, rows)
         for group in _column_groups(blocks, len(columns), group_rows):
             writer.write_table(pyarrow.Table.from_arrays(group, schema=schema), row_group_size=group_rows)
             wrote(len(group[0]))

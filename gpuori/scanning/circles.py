@@ -8,6 +8,7 @@ import numpy as np
 from gpuori.backends.interface import NO_HORIZON, Batch
 from gpuori.bases import Codes
 from gpuori.formats.bed import Call
+from gpuori.formats.genome import as_names
 from gpuori.formats.pieces import Piece, record_opening
 from gpuori.models.locator import MOTIF_WIDTH
 
@@ -15,9 +16,9 @@ from gpuori.models.locator import MOTIF_WIDTH
 class Circles:
     """With two margins of extension, each base has one copy with a full margin on both sides. Its calls are kept."""
 
-    def __init__(self, which: bool | str | Collection[str], margin: int) -> None:
+    def __init__(self, which: bool | Collection[str], margin: int) -> None:
         self._all = which is True
-        self.names = {which} if isinstance(which, str) else set(() if isinstance(which, bool) else which)
+        self.names = as_names(() if isinstance(which, bool) else which)
         self._margin = margin
         self._lengths: dict[str, int] = {}
         self.added_bases = 0

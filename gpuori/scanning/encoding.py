@@ -18,7 +18,7 @@ from gpuori.scanning.windows import Grid, Windows, record_parts
 
 # A record is summed in parts of this length: small enough for exact counts, and for a GPU's blocks to share it.
 LONGEST_PART = 1 << 16
-_MOST_WORKERS = 16  # Each has blocks in flight, and by this many the memory bus is full.
+_MOST_WORKERS = 16  # Each has blocks in flight, so this bounds memory.
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ from gpuori.training.labelled import Spans
 from gpuori.training.linear import LinearModel
 from gpuori.training.motif_kernel import FLANK, Bags
 from gpuori.training.scorer import fit_scorer, share_out
-from gpuori.training.sites import AT_RICH, REFIT_READOUT, make_motifs, make_readouts, orient
+from gpuori.training.sites import AT_RICH, REFIT_READOUT, make_motifs, make_readouts, orient, with_unknown
 from gpuori.training.vetoes import find_vetoes
 
 DISCOVERY_BASES = 400_000  # Origins beyond this add time, and little to a motif.
@@ -69,7 +69,7 @@ def fit_locator(
 
     views = [examples_at(genome, sites[used], site_labels[used], features)]
     views += [examples_at(view, sites[used], site_labels[used], features, FRAGMENT_WEIGHT) for view in corpus.fragments]
-    linear, trees, drawn = fit_scorer(views, by_pair(np.dstack([log_odds, log_odds.min(axis=2)])), rng)
+    linear, trees, drawn = fit_scorer(views, by_pair(with_unknown(log_odds)), rng)
 
     def log_odds_of(examples: Examples) -> Floats:
         return linear.log_odds(examples) + trees.log_odds(examples.values)

@@ -13,7 +13,7 @@ from gpuori.backends.interface import Batch
 from gpuori.bases import LETTERS, Codes
 from gpuori.errors import InputError, sample_of
 from gpuori.formats.bed import Interval, check_fit, read_intervals
-from gpuori.formats.genome import GenomeReader, Sequences
+from gpuori.formats.genome import GenomeReader, Sequences, as_names
 from gpuori.formats.pieces import Piece
 from gpuori.formats.source import PathLike, label_of
 from gpuori.scanning.batching import Batcher
@@ -70,11 +70,6 @@ def as_intervals(intervals: Intervals | None, role: str) -> tuple[list[Interval]
         if not 0 <= interval.start < interval.end:
             raise InputError(f"{role}: {tuple(interval)} is not an interval")
     return given, role
-
-
-def as_names(names: Collection[str]) -> set[str]:
-    """A bare string is one name."""
-    return {names} if isinstance(names, str) else set(names)
 
 
 def read_labelled(

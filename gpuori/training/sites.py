@@ -98,9 +98,14 @@ def make_motifs(
     return replace(loose, limits=np.array(limits, np.uint8))
 
 
+def with_unknown(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """[motif, column, code], where an unknown base matches as badly as its column's worst."""
+    return np.dstack([log_odds, log_odds.min(axis=2)])
+
+
 def make_readouts(log_odds: NDArray[np.float64], core: int) -> NDArray[np.int16]:
     """For a site of the motif: its match, whole, by thirds and in the core. For an AT-rich one: its match, and a 1."""
-    by_code = np.clip(np.dstack([log_odds, log_odds.min(axis=2)]), -6, 6)
+    by_code = np.clip(with_unknown(log_odds), -6, 6)
     columns = np.arange(MOTIF_WIDTH)
     thirds = [columns * 3 // MOTIF_WIDTH == third for third in range(3)]
     parts = [columns >= 0, *thirds, abs(columns - HALF_WIDTH - core) <= HALF_CORE]
