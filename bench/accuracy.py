@@ -15,12 +15,14 @@ from gpuori import Call
 from gpuori.backends import thread_count
 from gpuori.bases import A, T
 from gpuori.features.tracks import FRAME_TRACKS, Track
+from gpuori.models.calibration import UNCALIBRATED
 from gpuori.models.card import Card
-from gpuori.models.locator import Calibration, Locator
+from gpuori.models.locator import Locator
 from gpuori.scanning.parallel import map_in_order
+from gpuori.training.corpus import Corpus
 from gpuori.training.fitting import fit_locator
 from gpuori.training.labelled import LabelledGenome
-from gpuori.training.locator import prepare
+from gpuori.training.layout import Layout
 from gpuori.training.metrics import Neighbourhoods, Ranking
 from gpuori.training.sites import context_windows
 from gpuori.training.validation import RANKING_FLOOR, held_out_calls, train_folds
@@ -55,9 +57,11 @@ def feature_groups(recipe: Recipe, template: Locator) -> dict[str, float]:
     def with_tracks(tracks: list[Track]) -> Callable[[LabelledGenome], Locator]:
         def train(genome: LabelledGenome) -> Locator:
             windows, rng = context_windows(recipe.context), np.random.default_rng(0)
-            fit = fit_locator(*prepare(genome, rng), windows[np.isin(windows[:, 0], tracks)], rng)
-            parts = (fit.motifs, fit.features, fit.scorer, Calibration(1.0, 0.0))
-            return Locator(*parts, 0.5, template.min_distance, Card(), template.baseline)
+            layout = Layout.of(genome, folds=1)
+            corpus = Corpus.of(genome.batch, layout.origins, rng)
+            fit = fit_locator(corpus, layout.origins, layout.labels, windows[np.isin(windows[:, 0], tracks)], rng)
+            parts = (fit.motifs, fit.features, fit.scorer, UNCALIBRATED)
+            return Locator(*parts, 0.5, template.min_distance, Card(), template.baseline, template.fragments)
 
         return train
 

@@ -40,7 +40,7 @@ def parity_tests(folder: Path) -> dict[str, int]:
 
 
 def same_calls(cuda: CudaBackend, genome: Path) -> dict[str, bool]:
-    models = {species.code: gpuori.load_model(species.model_path) for species in SPECIES}
+    models = {species.code: gpuori.load_model(species.model_path()) for species in SPECIES}
     return {
         code: list(Scan(genome, model, cuda, min_score=0)) == list(Scan(genome, model, CpuBackend(), min_score=0))
         for code, model in models.items()
@@ -128,7 +128,7 @@ def main() -> None:
     except gpuori.SetupError as error:
         sys.exit(str(error))
     sequence, records = real_records()
-    model = gpuori.load_model(SPECIES[0].model_path)
+    model = gpuori.load_model(SPECIES[0].model_path())
     gpu = cuda.gpu.cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
     report = {"machine": machine() | {"gpu": gpu, "cupy": cuda.gpu.cupy.__version__}, "sequence": sequence}
     with ExitStack() as stack:

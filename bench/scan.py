@@ -22,7 +22,7 @@ PEER_P_VALUE = 1e-5  # So few hits that the peers spend their time scanning, not
 
 def peer_log_odds() -> np.ndarray:
     """[base, column]: the 33 columns of the sc motif from its core to B1, against an even background."""
-    model = gpuori.load_model(find_species("sc").model_path)
+    model = gpuori.load_model(find_species("sc").model_path())
     start = min(27 + int(model.motifs.cores[0]) - 8, 54 - PEER_COLUMNS)
     penalties = model.motifs.penalties[0, start : start + PEER_COLUMNS]
     odds = np.exp(-0.1 * penalties.astype(float)) * [0.31, 0.19, 0.19, 0.31]  # A penalty is about a tenth of a nat.

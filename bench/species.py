@@ -10,6 +10,7 @@ import gpuori
 from bench.common import ROOT
 from gpuori.defaults import CONTEXT
 from gpuori.formats.bed import Interval, read_intervals
+from gpuori.methods import LOCATOR
 from gpuori.training.labelled import LabelledGenome, read_labelled
 from gpuori.training.metrics import Truth
 from gpuori.training.validation import Fold, deal_records
@@ -50,12 +51,15 @@ class Recipe:
     def dealt(self) -> list[list[str]]:
         return deal_records(list(self.nuclear.records), seed=0)
 
-    def fold_path(self, number: int) -> Path:
-        return FOLD_MODELS / f"{self.code}.{number}.safetensors"
+    def fold_paths(self, method: str) -> dict[Path, list[str]]:
+        """Each held-out model's file, and the records that it lacks. The window methods are slow to train, so outside
+        sc they have the first fold alone."""
+        dealt = self.dealt if method == LOCATOR or self.code == "sc" else self.dealt[:1]
+        return {FOLD_MODELS / f"{self.code}.{method}.{number}.safetensors": held for number, held in enumerate(dealt)}
 
-    def saved_folds(self) -> list[Fold]:
+    def saved_folds(self, method: str = LOCATOR) -> list[Fold]:
         """The held-out models that `make models` left."""
-        return [Fold(held, gpuori.load_model(self.fold_path(number))) for number, held in enumerate(self.dealt)]
+        return [Fold(held, gpuori.load_model(path)) for path, held in self.fold_paths(method).items()]
 
 
 RECIPES = (

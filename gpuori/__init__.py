@@ -13,11 +13,15 @@ from gpuori.version import __version__
 
 if TYPE_CHECKING:
     from gpuori.api.encoding import column_names, encode, encode_blocks, encode_to_file
+    from gpuori.api.prediction import predict
     from gpuori.api.scanning import scan
+    from gpuori.api.sets import compare, crossval, train_on_sets
     from gpuori.api.training import cross_validate, evaluate, train
     from gpuori.formats.bed import Call
-    from gpuori.models.file import load_model, save_model
+    from gpuori.formats.predictions import Prediction
+    from gpuori.models.file import Model, load_model, save_model
     from gpuori.models.locator import Locator
+    from gpuori.models.windowed import WindowModel
     from gpuori.scanning.scan import Scan
 
 __all__ = [
@@ -25,31 +29,42 @@ __all__ = [
     "GpuoriError",
     "InputError",
     "Locator",
+    "Model",
     "OutputError",
+    "Prediction",
     "Scan",
     "SetupError",
     "SpeciesWarning",
     "UsageError",
+    "WindowModel",
     "__version__",
     "column_names",
+    "compare",
     "cross_validate",
+    "crossval",
     "encode",
     "encode_blocks",
     "encode_to_file",
     "evaluate",
     "load_model",
+    "predict",
     "save_model",
     "scan",
     "train",
+    "train_on_sets",
 ]
 
 _HOMES = {
     "api.encoding": ("column_names", "encode", "encode_blocks", "encode_to_file"),
+    "api.prediction": ("predict",),
     "api.scanning": ("scan",),
+    "api.sets": ("compare", "crossval", "train_on_sets"),
     "api.training": ("cross_validate", "evaluate", "train"),
     "formats.bed": ("Call",),
-    "models.file": ("load_model", "save_model"),
+    "formats.predictions": ("Prediction",),
+    "models.file": ("Model", "load_model", "save_model"),
     "models.locator": ("Locator",),
+    "models.windowed": ("WindowModel",),
     "scanning.scan": ("Scan",),
 }
 

@@ -1,6 +1,7 @@
 """The failures that a user can mend. Each message names the cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 
@@ -26,6 +27,16 @@ class SetupError(GpuoriError):
 
 class SpeciesWarning(UserWarning):
     """A genome is plainly not of the species that the model was made for."""
+
+
+@contextmanager
+def needing(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports of an optional package."""
+    try:
+        yield
+    except ImportError as error:
+        advice = f"in gpuori's folder, run pip install '.[{extra}]'"
+        raise SetupError(f"{purpose} needs {(error.name or 'a package').partition('.')[0]}: {advice}") from error
 
 
 def sample_of(names: Iterable[str], most: int = 5) -> str:

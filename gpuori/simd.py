@@ -1,4 +1,4 @@
-"""Vectors of integers, for use inside Numba kernels. LLVM lowers them to AVX-512, AVX2, SSE or NEON.
+"""Vectors of numbers, for use inside Numba kernels. LLVM lowers them to AVX-512, AVX2, SSE or NEON.
 
 Numba vectorises long, simple loops by itself, but not short ones, byte shuffles or masks.
 Offsets count elements of a contiguous array, whatever its shape. Nothing checks bounds: callers leave room.
@@ -8,15 +8,18 @@ In an operation on two values, the second may be a scalar, and is converted to t
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 BYTE_LANES = 64
 TABLE_SIZE = 16
+# Six vectors of this many float32 stay in registers.
+FLOAT_LANES = 64 if binding.get_host_cpu_features().get("avx512f") else 16
 
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
+_FLOATS = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}
 _X86_SHUFFLES = (("+avx512bw", 64, "llvm.x86.avx512.pshuf.b.512"), ("+avx2", 32, "llvm.x86.avx2.pshuf.b"))
 
 
@@ -27,7 +30,7 @@ class _Vector(types.Type):  # type: ignore[misc]
 
     @property
     def llvm(self) -> Any:
-        return ir.VectorType(ir.IntType(self.dtype.bitwidth), self.lanes)
+        return ir.VectorType(_FLOATS.get(self.dtype) or ir.IntType(self.dtype.bitwidth), self.lanes)
 
 
 @register_model(_Vector)
@@ -39,7 +42,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 def _call(builder: Any, name: str, *values: Any) -> Any:
     """An LLVM intrinsic that returns its first argument's type, for which `name` may have a {} to fill."""
     kind = values[0].type
-    name = name.format(f"v{kind.count}{kind.element}" if isinstance(kind, ir.VectorType) else kind)
+    name = name.format(f"v{kind.count}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else kind)
     signature = ir.FunctionType(kind, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
@@ -153,6 +156,14 @@ def _comparison(operator: str) -> Any:
     return _binary(lambda builder, a, b: builder.bitcast(builder.icmp_unsigned(operator, a, b), _WORD), types.uint64)
 
 
+def _multiply_add(_: Any, total: Any, vector: Any, factor: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        spread = _convert(context, builder, arguments[2], factor, vector)
+        return _call(builder, "llvm.fmuladd.{}", arguments[1], spread, arguments[0])
+
+    return total(total, vector, factor), emit
+
+
 def _count_ones(_: Any, vector: Any) -> Any:
     return vector(vector), lambda _context, builder, _signature, values: _call(builder, "llvm.ctpop.{}", *values)
 
@@ -178,6 +189,7 @@ bitwise_or = _binary(ir.IRBuilder.or_)
 shift_left = _binary(ir.IRBuilder.shl)
 shift_right = _binary(ir.IRBuilder.lshr)
 count_ones = intrinsic(_count_ones)
+multiply_add = intrinsic(_multiply_add)  # (total, vector, factor), of floats; the operations above are on integers
 
 # Of 64 unsigned lanes. Lane i becomes bit i of a word.
 equal = _comparison("==")

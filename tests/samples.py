@@ -6,16 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+import gpuori
 from gpuori.features.tracks import TRACK_COUNT
 from gpuori.formats.genome import GenomeReader
 from gpuori.models.baseline import Baseline
+from gpuori.models.calibration import Calibration, FragmentCalibration
 from gpuori.models.card import Card
-from gpuori.models.locator import Calibration, Locator, Motifs, Scorer, SiteFeatures
+from gpuori.models.classifiers import Forest, Inputs, Member, Network, Stack, Svm
+from gpuori.models.locator import Locator, Motifs, Scorer, SiteFeatures
+from gpuori.models.windowed import WindowModel, WindowScorer
 from gpuori.scanning.batching import Batcher
 from tests.reference import reverse_complement
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "chrVI.fa.gz"
+BASELINE = Baseline(np.full(256, 1 / 256), 0.0, np.zeros((241, 2)))
+FRAGMENTS = FragmentCalibration(np.int32([100, 1000]), np.array([[1.0, 0.5], [0.8, -1.0]]), -20.0)
 
 
 @functools.cache
@@ -95,5 +101,45 @@ def random_locator(rng, coarse=False):
         min_score=0.2,
         min_distance=int(rng.integers(30, 400)),
         card=Card(),
-        baseline=Baseline(np.full(256, 1 / 256), 0.0, np.zeros((241, 2))),
+        baseline=BASELINE,
+        fragments=FRAGMENTS,
     )
+
+
+def random_forest(rng, rows, trees=37, boosted=False):
+    """Lopsided trees, some of them a bare leaf. Every threshold is a value of `rows`."""
+    sizes, features, values = [], [], []
+    for _ in range(trees):
+        first, waiting = len(features), 1
+        while waiting:
+            column = rng.integers(rows.shape[1]) if rng.random() < 0.9 - (len(features) - first) / 30 else -1
+            features.append(column)
+            values.append(rng.normal(0, 0.2) if column < 0 else rng.choice(rows[:, column]))
+            waiting += -1 if column < 0 else 1
+        sizes.append(len(features) - first)
+    return Forest(np.int32(sizes), np.int32(features), np.float32(values), 0.25, boosted)
+
+
+def _random_inputs(rng, rows):
+    columns = rng.permutation(rows.shape[1])[:45].astype(np.int32)
+    return Inputs(columns, rows[:, columns].mean(axis=0), 1 / np.maximum(rows[:, columns].std(axis=0), 1e-3))
+
+
+def random_svm(rng, rows, weight=0.3):
+    inputs = _random_inputs(rng, rows)
+    vectors = rng.normal(0, 8, (len(inputs), 75)).astype(np.int8)
+    return Svm(inputs, rng.normal(0, weight, 75), -0.1, vectors, 0.5 / len(inputs))
+
+
+def random_network(rng, rows):
+    inputs = _random_inputs(rng, rows)
+    matrix = rng.normal(0, 0.15, (len(inputs), 19)).astype(np.float32)
+    return Network(inputs, rng.normal(0, 0.3, 19), 0.1, matrix, rng.normal(size=19))
+
+
+def random_window_model(rng, window=120, step=25):
+    rows = gpuori.encode({"a": chromosome()[:12_000]}, window=window)
+    bases = tuple(Member(make(rng, rows), 1.5, 0.2) for make in (random_forest, random_svm, random_network))
+    rounds = tuple(Member(random_network(rng, rng.random((9, width), np.float32)), 2.0, -0.3) for width in (3, 4))
+    scorer = WindowScorer.of("all", Stack(bases, rounds))
+    return WindowModel("yoripred", scorer, window, step, FRAGMENTS, Calibration(0.7, 0.1), 0.0, 200, Card(), BASELINE)

@@ -62,7 +62,7 @@ def test_a_whole_scan_matches_the_reference(backend, seed):
 
 @pytest.mark.parametrize("species", SPECIES, ids=lambda species: species.code)
 def test_bundled_models_match_the_reference(backend, species):
-    genome, model = {"piece": chromosome()[160_000:205_000]}, gpuori.load_model(species.model_path)
+    genome, model = {"piece": chromosome()[160_000:205_000]}, gpuori.load_model(species.model_path())
     expected = reference_calls(genome, model, 0)
     assert len(expected) > 5
     assert list(Scan(genome, model, backend, min_score=0)) == expected
@@ -70,4 +70,4 @@ def test_bundled_models_match_the_reference(backend, species):
 
 @pytest.mark.parametrize("bases", ["", "N" * 5000, "ACGT"])
 def test_a_batch_with_no_sites(backend, bases):
-    assert list(Scan({"a": bases}, gpuori.load_model(SPECIES[0].model_path), backend, min_score=0)) == []
+    assert list(Scan({"a": bases}, gpuori.load_model(SPECIES[0].model_path()), backend, min_score=0)) == []

@@ -1,6 +1,5 @@
 """Sequences to feature matrices."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from gpuori.backends import select_backend
 from gpuori.errors import InputError, UsageError, sample_of
 from gpuori.features.encodings import columns_of
 from gpuori.features.plan import EncodingPlan
-from gpuori.formats.genome import Sequences, rereadable
+from gpuori.formats.genome import Sequences, named, rereadable
 from gpuori.formats.source import PathLike
 from gpuori.formats.tables import Block, choose_writer
 from gpuori.scanning.encoding import Encoder
@@ -55,7 +54,7 @@ def encode(
     encoder = _encoder(encoding, window, step, columns, device, threads)
     if encoder.backend.device == "cuda":
         encoder.block_rows *= 32  # Blocks computed in place take no memory, and a GPU needs large ones.
-    with rereadable(_named(sequences)) as genome:
+    with rereadable(named(sequences)) as genome:
         rows, _ = encoder.count(genome)
         matrix = encoder.backend.empty((rows, len(encoder.plan)))
         for _ in _exactly(rows, encoder.blocks(genome, into=matrix)):
@@ -74,7 +73,7 @@ def encode_blocks(
     threads: int | None = None,
 ) -> Iterator[Block]:
     """The rows of `encode` in bounded memory, as blocks with `records`, `starts`, `ends` and NumPy `values`."""
-    return _encoder(encoding, window, step, columns, device, threads).blocks(_named(sequences))
+    return _encoder(encoding, window, step, columns, device, threads).blocks(named(sequences))
 
 
 def encode_to_file(
@@ -92,20 +91,14 @@ def encode_to_file(
     """Stream the rows of `encode` to .tsv, .npy or .parquet. `progress` is told the rows done, and their total."""
     write = choose_writer(output)
     encoder = _encoder(encoding, window, step, columns, device, threads)
-    named = _named(sequences)
-    with rereadable(named) as genome:
+    source = named(sequences)
+    with rereadable(source) as genome:
         rows, tally = encoder.count(genome)
-        inputs = [] if isinstance(named, Mapping) else [named]
+        inputs = [] if isinstance(source, Mapping) else [source]
         write(_exactly(rows, encoder.blocks(genome), progress), output, encoder.plan.names, rows, inputs)
     return EncodingSummary(
         rows, len(encoder.plan), tally.bases, tally.records, tally.short_records, encoder.backend.device
     )
-
-
-def _named(sequences: Sequences | Iterable[str]) -> Sequences:
-    if isinstance(sequences, str | os.PathLike | Mapping):
-        return sequences
-    return {str(index): bases for index, bases in enumerate(sequences)}
 
 
 def _encoder(

@@ -1,23 +1,20 @@
 """Learning models, and measuring calls against known origins."""
 
-import itertools
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 
-from gpuori.backends import thread_count
-from gpuori.defaults import CONTEXT
-from gpuori.errors import InputError, SetupError, UsageError, sample_of
+from gpuori.api.trainer import Trainer, TrainingProgress
+from gpuori.defaults import CONTEXT, WINDOW
+from gpuori.errors import InputError, UsageError, sample_of
 from gpuori.formats.bed import Call, Interval, check_fit, read_calls
 from gpuori.formats.genome import Sequences, as_names
 from gpuori.formats.source import PathLike, label_of
+from gpuori.methods import LOCATOR
 from gpuori.models.card import Card
-from gpuori.models.locator import Locator
-from gpuori.training.labelled import Intervals, LabelledGenome, as_intervals, read_labelled
+from gpuori.models.file import Model
+from gpuori.training.labelled import Intervals, as_intervals, read_labelled
 from gpuori.training.metrics import Truth, default_tolerance
 from gpuori.training.validation import RANKING_FLOOR, deal_records, held_out_calls, train_folds
-
-# Told how many fits are done, and how many there will be.
-TrainingProgress = Callable[[int, int], None]
 
 
 def train(
@@ -26,24 +23,36 @@ def train(
     *,
     ignore: Intervals | None = None,
     exclude: Collection[str] = (),
+    method: str = LOCATOR,
     context: int = CONTEXT,
+    window: int = WINDOW,
+    search: str = "quick",
+    stacker: str = "svm",
     seed: int = 0,
     name: str = "unnamed",
+    device: str = "cpu",
     threads: int | None = None,
     progress: TrainingProgress | None = None,
-) -> Locator:
-    """Learn a locator. The same inputs and seed give the same model. Needs the `train` extra.
+) -> Model:
+    """Learn a model. The same inputs and seed give the same model. Needs the `train` extra.
 
     Args:
         genome: as for `scan`.
         origins: a BED file, or (name, start, end) tuples.
         ignore: intervals that are neither origin nor background. Where one overlaps an origin, the origin wins.
         exclude: records to leave out, such as the mitochondrial genome.
+        method: "locator", "yoripred", "sefori", or a classifier on fused features: "svm", "rf", "xgboost", "ann",
+            "gb" or "ert".
         context: how far from a site the features may reach, in bp.
+        window: a window method's window, in bp. It is cut to twice the context.
+        search: "quick", or "paper" for yORIpred's own, which resumes after an interruption.
+        stacker: the classifier of yORIpred's rounds: "svm", "ann", "rf", "gb" or "ert".
         name: what a scan's summary calls the model.
+        device: "cuda" fits with cuML and GPU XGBoost. The model runs on any device.
     """
-    trainer = _trainer(Card(name=name, context=context, seed=seed), threads, progress, models=1)
-    return trainer(read_labelled(genome, origins, ignore, exclude))
+    trainer = Trainer.of(search, stacker, seed, device, threads, progress)
+    fit = trainer.on_genomes(method, Card(name=name, context=context, seed=seed), window, models=1)
+    return fit(read_labelled(genome, origins, ignore, exclude))
 
 
 def evaluate(
@@ -93,10 +102,15 @@ def cross_validate(
     *,
     ignore: Intervals | None = None,
     exclude: Collection[str] = (),
+    method: str = LOCATOR,
     context: int = CONTEXT,
+    window: int = WINDOW,
+    search: str = "quick",
+    stacker: str = "svm",
     seed: int = 0,
     tolerance: int | None = None,
     apart_from: Intervals | None = None,
+    device: str = "cpu",
     threads: int | None = None,
     progress: TrainingProgress | None = None,
 ) -> dict[str, float]:
@@ -104,27 +118,13 @@ def cross_validate(
 
     `seed` deals the chromosomes into other folds. The other arguments are those of `train` and `evaluate`.
     """
+    trainer = Trainer.of(search, stacker, 0, device, threads, progress)
     labelled = read_labelled(genome, origins, ignore, exclude)
     truth = _truth(labelled.origins, labelled.ignored, tolerance)
     distant = _distant(truth, apart_from)
     dealt = deal_records(list(labelled.records), seed)
-    folds = train_folds(labelled, dealt, _trainer(Card(context=context), threads, progress, models=len(dealt)))
+    folds = train_folds(labelled, dealt, trainer.on_genomes(method, Card(context=context), window, models=len(dealt)))
     return truth.figures(held_out_calls(labelled, folds), held_out_calls(labelled, folds, RANKING_FLOOR), distant)
-
-
-def _trainer(
-    card: Card, threads: int | None, progress: TrainingProgress | None, models: int
-) -> Callable[[LabelledGenome], Locator]:
-    if card.seed < 0:
-        raise UsageError(f"the seed cannot be negative ({card.seed})")
-    workers = thread_count(threads)
-    try:
-        from gpuori.training.locator import FITS, train_locator
-    except ModuleNotFoundError as error:
-        raise SetupError(f"training needs {error.name}: in gpuori's folder, run pip install '.[train]'") from error
-    done = itertools.count(1)
-    report = progress or (lambda done, total: None)
-    return lambda genome: train_locator(genome, card, workers, lambda: report(next(done), models * FITS))
 
 
 def _check_shared_names(

@@ -12,7 +12,10 @@ from numpy.typing import NDArray
 from gpuori.bases import Codes
 from gpuori.features.plan import EncodingPlan
 from gpuori.features.tracks import MIRROR, TRACK_COUNT, Track
+from gpuori.models.calibration import Scores, as_scores
+from gpuori.models.classifiers import Classifier, Forest, Layer, Member, Stack
 from gpuori.models.locator import Motifs, Scorer, SiteFeatures
+from gpuori.models.windowed import WindowScorer
 
 WORD = 64  # Tracks hold a bit a base, in words of this size.
 GUARD = 2 * WORD
@@ -38,9 +41,14 @@ class Batch:
     starts: NDArray[np.int64]  # [record] its span in `codes`
     ends: NDArray[np.int64]
     offsets: NDArray[np.int64]  # [record] add to an index in `codes` for the coordinate on the record
-    horizons: NDArray[np.int64]  # [record] context further than this from a site counts as missing
+    circles: NDArray[np.int64]  # [record] the length of the circle that it was unrolled from, or 0
     names: list[str]
     owned: range  # What starts here is this batch's to report; the rest overlaps its neighbours.
+
+    @property
+    def horizons(self) -> NDArray[np.int64]:
+        """[record]. A site sees half way round a circle. Any further, and it would meet its own surroundings again."""
+        return np.where(self.circles > 0, np.minimum(self.circles // 2, NO_HORIZON), NO_HORIZON)
 
     def record_at(self, positions: NDArray[np.int64]) -> NDArray[np.intp]:
         return np.searchsorted(self.starts, positions, side="right") - 1
@@ -72,7 +80,12 @@ class Backend(ABC, Generic[Loaded]):
     batch_size: int  # bases
     sites_per_pass: int  # how many sites have their features in memory at once
     block_bytes: int  # of encoded rows that are computed at once
+    windows_per_batch: int
+    pass_bytes: int  # of windows' features and working space, while they are scored
     workers: int  # batches in progress at once
+
+    def __init__(self, threads: int = 1) -> None:
+        self.workers = threads
 
     @abstractmethod
     def load(self, batch: Batch) -> AbstractContextManager[Loaded]:
@@ -99,8 +112,20 @@ class Backend(ABC, Generic[Loaded]):
         """int64 [window, sum]: what `encode` makes its columns from."""
 
     @abstractmethod
+    def score_forest(self, values: DeviceArray, forest: Forest) -> DeviceArray:
+        """float64 [row], of float32 [row, column]."""
+
+    @abstractmethod
+    def score_layer(self, values: DeviceArray, layer: Layer) -> DeviceArray:
+        """float64 [row], of float32 [row, column]."""
+
+    @abstractmethod
+    def store_probabilities(self, scores: DeviceArray, member: Member, out: DeviceArray, column: int) -> None:
+        """Fill a column of `out`, float32 [row, column], and zero those after it if it is the first."""
+
+    @abstractmethod
     def empty(self, shape: tuple[int, int]) -> DeviceArray:
-        """float32."""
+        """float32, for any thread to fill."""
 
     @abstractmethod
     def copy_in(self, array: NDArray[Any], out: DeviceArray) -> None: ...
@@ -118,3 +143,28 @@ class Backend(ABC, Generic[Loaded]):
             part = slice(start, start + self.sites_per_pass)
             scores[part] = self.to_host(self.score(self.measure(loaded, sites[part], features), scorer))
         return self.to_host(sites), scores
+
+    def classify(self, values: DeviceArray, classifier: Classifier) -> DeviceArray:
+        if isinstance(classifier, Forest):
+            return self.score_forest(values, classifier)
+        return self.score_layer(values, classifier.layer)
+
+    def score_stack(self, values: DeviceArray, stack: Stack) -> Scores:
+        """Only the last member's scores leave the device."""
+        *earlier, last = stack.members
+        probabilities = self.empty((len(values), max(len(earlier), 1)))
+        for index, member in enumerate(earlier):
+            scores = self.classify(values if index < len(stack.bases) else probabilities, member.classifier)
+            self.store_probabilities(scores, member, probabilities, index)
+        scores = self.to_host(self.classify(probabilities if stack.rounds else values, last.classifier))
+        return as_scores(last.slope * scores + last.intercept)
+
+    def score_windows(self, loaded: Loaded, starts: Indices, ends: Indices, scorer: WindowScorer) -> Scores:
+        scores = np.empty(len(starts), np.int32)
+        rows = max(self.pass_bytes // scorer.stack.bytes_per_row, 1)
+        for first in range(0, len(starts), rows):
+            part = slice(first, first + rows)
+            values = self.empty((len(starts[part]), len(scorer.plan)))
+            self.encode(loaded, starts[part], ends[part], scorer.plan, values)
+            scores[part] = self.score_stack(values, scorer.stack)
+        return scores

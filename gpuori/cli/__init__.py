@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from gpuori.cli import encode, evaluate, models, scan, train
+from gpuori.cli import crossval, encode, evaluate, models, predict, scan, train
 from gpuori.cli.terminal import say
 from gpuori.errors import GpuoriError, UsageError
 from gpuori.version import __version__
@@ -22,7 +22,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (scan.scan, train.train, evaluate.evaluate, encode.encode, models.models):
+for _command in (
+    scan.scan,
+    predict.predict,
+    train.train,
+    evaluate.evaluate,
+    crossval.crossval,
+    crossval.compare,
+    encode.encode,
+    models.models,
+):
     app.command()(_command)
 
 

@@ -4,9 +4,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import gpuori
-from gpuori.cli.options import Context, Exclude, Ignore, Json, Origins, Threads
+from gpuori.cli.options import ALL_METHODS, Context, Exclude, Ignore, Json, Origins, Threads, Window
 from gpuori.cli.terminal import show_result, training_bar
-from gpuori.defaults import CONTEXT
+from gpuori.defaults import CONTEXT, WINDOW
 from gpuori.errors import UsageError
 
 
@@ -30,7 +30,9 @@ def evaluate(
     apart_from: Annotated[
         str | None, Option(metavar="BED", help="Also give average precision for origins over 1 kb from these.")
     ] = None,
+    method: Annotated[str, Option(metavar="M", help=f"For --holdout: {ALL_METHODS}")] = "locator",
     context: Context = CONTEXT,
+    window: Window = WINDOW,
     seed: Annotated[int, Option(metavar="N", help="Deal the chromosomes into other folds.")] = 0,
     threads: Threads = None,
     as_json: Json = False,
@@ -53,7 +55,9 @@ def evaluate(
                 origins,
                 ignore=ignore,
                 exclude=exclude or (),
+                method=method,
                 context=context,
+                window=window,
                 seed=seed,
                 tolerance=tolerance,
                 apart_from=apart_from,

@@ -1,7 +1,7 @@
 """Messages and progress on standard error, and short results on standard output."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -15,6 +15,10 @@ def show_result(text: str) -> None:
 
     with open_output("-") as stream:
         stream.write(f"{text}\n".encode())
+
+
+def show_table(rows: Iterable[Iterable[object]]) -> None:
+    show_result("\n".join("\t".join(map(str, row)) for row in rows))
 
 
 def printable(text: str) -> str:
@@ -47,4 +51,4 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[str, float | None], 
 @contextmanager
 def training_bar() -> Iterator[Callable[[int, int], None]]:
     with progress_bar() as show:
-        yield lambda done, total: show(f"Fitted {done} of {total}", done / total)
+        yield lambda done, total: show("Training", done / total)

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -18,6 +18,13 @@ Sequences: TypeAlias = PathLike | Mapping[str, str] | Mapping[str, bytes]
 def as_names(names: Collection[str]) -> set[str]:
     """A bare string is one name."""
     return {names} if isinstance(names, str) else set(names)
+
+
+def named(sequences: Sequences | Iterable[str]) -> Sequences:
+    """The sequences of a plain list are named by their place in it."""
+    if isinstance(sequences, str | os.PathLike | Mapping):
+        return sequences
+    return {str(index): bases for index, bases in enumerate(sequences)}
 
 
 class _Copy(os.PathLike[str]):

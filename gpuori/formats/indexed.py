@@ -15,6 +15,7 @@ import numpy as np
 import pyfaidx
 
 from gpuori.errors import InputError
+from gpuori.formats.cache import cache_folder
 from gpuori.formats.fasta import FastaReader
 from gpuori.formats.fasta_kernel import CODE_OF_BYTE
 from gpuori.formats.pieces import PIECE_SIZE, Piece, record_opening
@@ -56,9 +57,7 @@ def read_region(path: PathLike, index: Path, region: Region, margin: int) -> Ite
 def _cache_entry(path: PathLike) -> Path:
     status = os.stat(path)
     identity = (os.path.realpath(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gpuori")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}.fai"
+    return cache_folder() / f"{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}.fai"
 
 
 def _open(path: PathLike, index: Path) -> pyfaidx.Faidx:

@@ -1,6 +1,6 @@
 """The stream of base codes that every source of sequence yields."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +24,35 @@ class Piece:
 
 def record_opening(name: str) -> Piece:
     return Piece(np.array([UNKNOWN], np.uint8), [name], np.array([1]))
+
+
+def numbered_records(sequences: Sequence[Codes]) -> Piece:
+    """Whole records, named 0, 1 and so on."""
+    separator = np.array([UNKNOWN], np.uint8)
+    codes = np.concatenate([separator[:0], *(part for codes in sequences for part in (separator, codes))])
+    lengths = np.array([len(codes) for codes in sequences], np.int64)
+    return Piece(codes, [*map(str, range(len(sequences)))], np.cumsum(lengths + 1) - lengths)
+
+
+def by_record(pieces: Iterable[Piece]) -> Iterator[tuple[str | None, Codes]]:
+    """The stream with no separators, cut where records begin. A name comes with a record's first stretch."""
+    for piece in pieces:
+        ends = [*(piece.starts - 1).tolist(), len(piece.codes)]
+        for name, start, end in zip([None, *piece.names], [0, *piece.starts.tolist()], ends, strict=True):
+            yield name, piece.codes[start:end]
+
+
+def whole_records(pieces: Iterable[Piece]) -> Iterator[tuple[str, Codes]]:
+    name = None
+    parts: list[Codes] = []
+    for opened, codes in by_record(pieces):
+        if opened is not None:
+            if name is not None:
+                yield name, np.concatenate(parts)
+            name, parts = opened, []
+        parts.append(codes)
+    if name is not None:
+        yield name, np.concatenate(parts)
 
 
 def encode_bases(bases: str | bytes, name: str) -> Codes:

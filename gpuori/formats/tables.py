@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuori.errors import OutputError, SetupError, UsageError
+from gpuori.errors import OutputError, UsageError, needing
 from gpuori.formats.decimal_kernel import LONGEST, write_row
 from gpuori.formats.output import is_stream, open_output
 from gpuori.formats.source import STANDARD_STREAM, PathLike
@@ -59,8 +59,9 @@ def _labels(block: Block) -> list[bytes]:
     return [b"%b\t%d\t%d" % (cells[name], start, end) for name, start, end in rows]
 
 
-def _line(cells: Iterable[str]) -> bytes:
-    return ("\t".join(cells) + "\n").encode()
+def text_line(name: str, *cells: object) -> bytes:
+    """A row of a TSV file. Its first cell is a user's text."""
+    return "\t".join([text_cell(name), *map(str, cells)]).encode(errors="surrogateescape") + b"\n"
 
 
 def _require_room(path: PathLike, size: float) -> None:
@@ -94,7 +95,7 @@ def _write_tsv(blocks: Iterable[Block], path: PathLike, columns: list[str], rows
     text = np.empty(LONGEST * len(columns), np.uint8)
     with open_output(path, inputs) as stream:
         wrote = _room_check(stream, path, rows)
-        stream.write(_line([*ROW_LABELS, *columns]))
+        stream.write(text_line(*ROW_LABELS, *columns))
         for block in blocks:
             labelled = zip(_labels(block), block.values, strict=True)
             stream.write(
@@ -113,7 +114,7 @@ def _write_npy(blocks: Iterable[Block], path: PathLike, columns: list[str], rows
     ):
         _require_room(path, rows * (4 * len(columns) + 30))
         names.write("".join(f"{name}\n" for name in columns).encode())
-        labels.write(_line(ROW_LABELS))
+        labels.write(text_line(*ROW_LABELS))
         header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": (rows, len(columns))}
         np.lib.format.write_array_header_1_0(matrix, header)
         for block in blocks:
@@ -127,11 +128,9 @@ def _write_npy(blocks: Iterable[Block], path: PathLike, columns: list[str], rows
 def _write_parquet(
     blocks: Iterable[Block], path: PathLike, columns: list[str], rows: int, inputs: list[PathLike]
 ) -> None:
-    try:
+    with needing("parquet", "Parquet"):
         import pyarrow
         import pyarrow.parquet
-    except ModuleNotFoundError as error:
-        raise SetupError("Parquet needs pyarrow: in gpuori's folder, run pip install '.[parquet]'") from error
 
     group_rows = max(min(_ROW_GROUP_BYTES // (4 * len(columns) + 100), rows), 1)
     most_rows = MAX_PARQUET_CHUNKS // (len(columns) + len(ROW_LABELS)) * group_rows

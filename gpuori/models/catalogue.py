@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpuori.errors import UsageError
+from gpuori.methods import BUNDLED_METHODS, LOCATOR
 
 
 @dataclass(frozen=True)
@@ -12,10 +13,13 @@ class Species:
     code: str
     names: tuple[str, ...]  # Binomials, the current one first.
     nicknames: tuple[str, ...] = ()
+    fragment_method: str = LOCATOR  # The best on held-out fragments (docs/papers.md), and so `predict`'s default.
 
-    @property
-    def model_path(self) -> Path:
-        return Path(__file__).parent / "bundled" / f"{self.code}.locator.safetensors"
+    def model_path(self, method: str = LOCATOR) -> Path:
+        if method not in BUNDLED_METHODS:
+            raise UsageError(f"no {method} model is bundled; choose {', '.join(BUNDLED_METHODS)}, or train your own")
+        packing = "" if method == LOCATOR else ".xz"
+        return Path(__file__).parent / "bundled" / f"{self.code}.{method}.safetensors{packing}"
 
     @property
     def spellings(self) -> set[str]:

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+MAX_DISTANCE = 1_000_000
+
 
 def require(condition: object, complaint: str) -> None:
     if not condition:
@@ -26,3 +28,8 @@ def check_array(
         low, high = limits
         require(((low <= array) & (array <= high)).all(), f"{name} has values outside {low} to {high}")
     array.flags.writeable = False
+
+
+def check_call_defaults(min_score: float, min_distance: int) -> None:
+    require(0 <= min_score <= 1, "min_score is not a probability")
+    require(1 <= min_distance <= MAX_DISTANCE, "min_distance is out of range")

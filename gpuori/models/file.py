@@ -6,7 +6,9 @@ A model is a tree of dataclasses. The array at `model.motifs.limits` is the tens
 import dataclasses
 import hashlib
 import json
+import types
 import typing
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,25 +19,29 @@ from numpy.typing import NDArray
 from gpuori.errors import InputError
 from gpuori.formats.output import open_output
 from gpuori.formats.source import PathLike, label_of, open_source
+from gpuori.methods import LOCATOR
 from gpuori.models.checks import require
 from gpuori.models.locator import Locator
+from gpuori.models.migration import add_fragment_calibration
+from gpuori.models.windowed import WindowModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 256 << 20
 
 _METADATA_KEY = "gpuori"
 
+Model = Locator | WindowModel
 Arrays = dict[str, NDArray[Any]]
 
 
-def save_model(model: Locator, path: PathLike) -> None:
+def save_model(model: Model, path: PathLike) -> None:
     with open_output(path) as stream:
         stream.write(model_bytes(model))
 
 
-def model_bytes(model: Locator) -> bytes:
+def model_bytes(model: Model) -> bytes:
     arrays: Arrays = {}
-    return pack({"format": FORMAT_VERSION, "method": "locator", "model": _flatten(model, "", arrays)}, arrays)
+    return pack({"format": FORMAT_VERSION, "method": model.method, "model": flatten(model, "", arrays)}, arrays)
 
 
 def pack(header: dict[str, Any], arrays: Arrays) -> bytes:
@@ -50,8 +56,8 @@ def unpack(data: bytes) -> tuple[dict[str, Any], Arrays]:
     return dict(json.loads(layout["__metadata__"][_METADATA_KEY])), arrays
 
 
-def load_model(path: PathLike) -> Locator:
-    """Read a model that `gpuori train` wrote. Nothing in the file is executed, and every index in it is checked."""
+def read_checked(path: PathLike) -> tuple[dict[str, Any], Arrays]:
+    """What `pack` was given."""
     label = label_of(path)
     with open_source(path) as source:
         data = source.read(MAX_FILE_BYTES + 1)
@@ -63,20 +69,28 @@ def load_model(path: PathLike) -> Locator:
         damaged = f'"{_METADATA_KEY}"'.encode() in data[:64]
         cause = "is damaged or cut short" if damaged else "is not a gpuori model file"
         raise InputError(f"{label} {cause}") from error
-
     version = header.get("format")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"{label} has model format {version}, newer than this gpuori's {FORMAT_VERSION}; upgrade gpuori"
         )
+    if header.pop("sha256", None) != _checksum(header, arrays):
+        raise InputError(f"{label} is damaged: its checksum does not match")
+    return header, arrays
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model that `gpuori train` wrote. Nothing in the file is executed, and every index in it is checked."""
+    header, arrays = read_checked(path)
     try:
-        require(header.pop("sha256") == _checksum(header, arrays), "its checksum does not match")
-        require(version == FORMAT_VERSION and header["method"] == "locator", "its format or method is unknown")
-        model: Locator = _restore(Locator, header["model"], "", arrays)
+        require(header["format"] in range(1, FORMAT_VERSION + 1), "its format is unknown")
+        if header["format"] == 1:
+            add_fragment_calibration(header["model"], arrays)
+        model: Model = restore(Locator if header["method"] == LOCATOR else WindowModel, header["model"], "", arrays)
     except KeyError as error:
-        raise InputError(f"{label} is damaged: it lacks {error}") from error
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{label} is damaged: {error}") from error
+        raise InputError(f"{label_of(path)} is damaged: it lacks {error}") from error
+    except (ArithmeticError, TypeError, ValueError) as error:
+        raise InputError(f"{label_of(path)} is damaged: {error}") from error
     return model
 
 
@@ -87,30 +101,42 @@ def _checksum(header: dict[str, Any], arrays: Arrays) -> str:
     return digest.hexdigest()
 
 
-def _flatten(part: Any, prefix: str, arrays: Arrays) -> dict[str, Any]:
+def flatten(part: Any, prefix: str, arrays: Arrays) -> Any:
     """Moves the part's arrays into `arrays`, and returns the rest."""
-    rest = {}
+    if isinstance(part, tuple):
+        return [flatten(item, f"{prefix}{index}.", arrays) for index, item in enumerate(part)]
+    if not dataclasses.is_dataclass(part):
+        return part
+    rest: dict[str, Any] = {"kind": type(part).__name__}
     for field in dataclasses.fields(part):
         value = getattr(part, field.name)
         if isinstance(value, np.ndarray):
             arrays[prefix + field.name] = value
-        elif dataclasses.is_dataclass(value):
-            rest[field.name] = _flatten(value, f"{prefix}{field.name}.", arrays)
         else:
-            rest[field.name] = value
+            rest[field.name] = flatten(value, f"{prefix}{field.name}.", arrays)
     return rest
 
 
-def _restore(kind: Any, rest: dict[str, Any], prefix: str, arrays: Arrays) -> Any:
-    values = {}
-    for name, hint in typing.get_type_hints(kind).items():
-        expected = typing.get_origin(hint) or hint
-        if dataclasses.is_dataclass(hint):
-            values[name] = _restore(hint, rest[name], f"{prefix}{name}.", arrays)
-        elif expected in (bool, int, float, str, dict):
-            allowed = (int, float) if expected is float else expected
-            require(isinstance(rest[name], allowed), f"{prefix}{name} is not of the type {expected.__name__}")
-            values[name] = rest[name]
-        else:
-            values[name] = arrays[prefix + name]
-    return kind(**values)
+_fields_of = cache(typing.get_type_hints)
+
+
+def restore(hint: Any, rest: Any, prefix: str, arrays: Arrays) -> Any:
+    """The inverse of `flatten`, for a part of the type `hint`."""
+    kind, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+    if kind in (types.UnionType, typing.Union):
+        by_name = {choice.__name__: choice for choice in arguments}
+        return restore(by_name["NoneType" if rest is None else rest["kind"]], rest, prefix, arrays)
+    if kind is tuple:
+        return tuple(restore(arguments[0], item, f"{prefix}{index}.", arrays) for index, item in enumerate(rest))
+    if not dataclasses.is_dataclass(kind):
+        require(isinstance(rest, (int, float) if kind is float else kind), f"{prefix[:-1]} is no {kind.__name__}")
+        return float(rest) if kind is float else rest
+    values = {
+        name: arrays[prefix + name] if _is_array(field) else restore(field, rest[name], f"{prefix}{name}.", arrays)
+        for name, field in _fields_of(hint).items()
+    }
+    return hint(**values)
+
+
+def _is_array(hint: Any) -> bool:
+    return typing.get_origin(hint) in (np.ndarray, NDArray)

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.features.tracks import TRACK_COUNT, reach_of
+from gpuori.methods import LOCATOR
 from gpuori.models.baseline import Baseline
+from gpuori.models.calibration import Calibration, FragmentCalibration
 from gpuori.models.card import Card
-from gpuori.models.checks import check_array, require
+from gpuori.models.checks import check_array, check_call_defaults, require
 
 MOTIF_WIDTH = 54
 HALF_WIDTH = MOTIF_WIDTH // 2
@@ -23,13 +25,11 @@ MAX_MOTIFS = 8
 READOUT_COUNT = 8
 MAX_READOUT_WEIGHT = 32767 // MOTIF_STEPS
 FILL_BITS = 15
-SCORE_UNIT = 1 << 20  # A score of one, in log-odds.
 TREE_SPLITS, TREE_LEAVES = 7, 8
 
 MAX_CONTEXT = 10_000
 MAX_WINDOWS = 1000
 MAX_EDGES = 192
-MAX_DISTANCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,22 +120,6 @@ class Scorer:
         check_array("leaves", self.leaves, np.int32, (len(self.split_features), TREE_LEAVES))
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """A call's probability is the logistic function of slope * score + intercept."""
-
-    slope: float
-    intercept: float
-
-    def __post_init__(self) -> None:
-        require(1e-6 <= self.slope <= 1e6 and abs(self.intercept) <= 1e6, "the calibration is out of range")
-
-    def probabilities(self, scores: NDArray[np.int32]) -> NDArray[np.float64]:
-        log_odds = self.slope / SCORE_UNIT * scores.astype(np.float64) + self.intercept
-        probabilities: NDArray[np.float64] = 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
-        return probabilities
-
-
 @dataclass(frozen=True, eq=False)
 class Locator:
     motifs: Motifs
@@ -146,9 +130,13 @@ class Locator:
     min_distance: int
     card: Card
     baseline: Baseline
+    fragments: FragmentCalibration
 
     def __post_init__(self) -> None:
         require(len(self.features.readouts) == len(self.motifs), "the readouts do not match the motifs")
         require(len(self.scorer.weights) == len(self.features), "the scorer does not match the features")
-        require(0 <= self.min_score <= 1, "min_score is not a probability")
-        require(1 <= self.min_distance <= MAX_DISTANCE, "min_distance is out of range")
+        check_call_defaults(self.min_score, self.min_distance)
+
+    @property
+    def method(self) -> str:
+        return LOCATOR

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from gpuori.backends.interface import GUARD, NO_HORIZON, WORD, Batch
+from gpuori.backends.interface import GUARD, WORD, Batch
 from gpuori.bases import UNKNOWN
 from gpuori.formats.pieces import Piece
 
@@ -17,7 +17,9 @@ class Batcher:
     Positions here count codes from the start of the stream.
     """
 
-    def __init__(self, size: int, margin: int, shortest: int = 0) -> None:
+    def __init__(self, size: int, margin: int, shortest: int = 0, offset: int = 0) -> None:
+        """`offset` is the coordinate of a record's first base, which for a region is not 0."""
+        self._offset = offset
         self.size = size
         self.margin = margin
         self.records = 0
@@ -68,7 +70,8 @@ class Batcher:
         shift = GUARD - low
         owned = range(owned_start + shift, owned_stop + shift)
         spans = np.maximum(starts, low) + shift, ends + shift
-        return Batch(codes, *spans, -starts - shift, np.full(count, NO_HORIZON), self._names[:count], owned)
+        offsets = self._offset - starts - shift
+        return Batch(codes, *spans, offsets, np.zeros(count, np.int64), self._names[:count], owned)
 
     def _forget_before(self, position: int) -> None:
         while len(self._pieces) > 1 and self._pieces[1][0] <= position:

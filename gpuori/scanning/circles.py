@@ -5,21 +5,21 @@ from itertools import groupby
 
 import numpy as np
 
-from gpuori.backends.interface import NO_HORIZON, Batch
+from gpuori.backends.interface import Batch
 from gpuori.bases import Codes
 from gpuori.formats.bed import Call
 from gpuori.formats.genome import as_names
-from gpuori.formats.pieces import Piece, record_opening
-from gpuori.models.locator import MOTIF_WIDTH
+from gpuori.formats.pieces import Piece, by_record, record_opening
 
 
 class Circles:
     """With two margins of extension, each base has one copy with a full margin on both sides. Its calls are kept."""
 
-    def __init__(self, which: bool | Collection[str], margin: int) -> None:
+    def __init__(self, which: bool | Collection[str], margin: int, shortest: int) -> None:
         self._all = which is True
         self.names = as_names(() if isinstance(which, bool) else which)
         self._margin = margin
+        self._shortest = shortest
         self._lengths: dict[str, int] = {}
         self.added_bases = 0
 
@@ -32,35 +32,31 @@ class Circles:
     def unroll(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         name, length = "", 0
         head: list[Codes] = []
-        for piece in pieces:
-            ends = [*(piece.starts - 1), len(piece.codes)]
-            for opened, start, end in zip([None, *piece.names], [0, *piece.starts], ends, strict=True):
-                if opened is not None:
-                    yield from self._close(name, head, length)
-                    yield record_opening(opened)
-                    name, head, length = opened, [], 0
-                codes = piece.codes[start:end]
-                if length < 2 * self._margin:
-                    head.append(codes[: 2 * self._margin - length])
-                length += len(codes)
-                yield Piece(codes)
+        for opened, codes in by_record(pieces):
+            if opened is not None:
+                yield from self._close(name, head, length)
+                yield record_opening(opened)
+                name, head, length = opened, [], 0
+            if length < 2 * self._margin:
+                head.append(codes[: 2 * self._margin - length])
+            length += len(codes)
+            yield Piece(codes)
         yield from self._close(name, head, length)
 
     def _close(self, name: str, head: list[Codes], length: int) -> Iterator[Piece]:
         if name in self:
             self._lengths[name] = length
-            if length >= MOTIF_WIDTH:
+            if length >= self._shortest:
                 self.added_bases += 2 * self._margin
                 yield Piece(np.resize(np.concatenate(head), 2 * self._margin))
 
-    def limit_horizons(self, batch: Batch) -> None:
-        """A site sees half way round in each direction. Any further, and it would meet its own surroundings again.
+    def mark(self, batch: Batch) -> None:
+        """Give a batch the lengths of its circles, as far as they are known.
 
-        A circle small enough for that to matter has been read to its end before any of its calls is made.
+        They matter only in a small circle, which has been read to its end before any of its calls is made, or past a
+        circle's end.
         """
-        for record, name in enumerate(batch.names):
-            if name in self._lengths:
-                batch.horizons[record] = min(self._lengths[name] // 2, NO_HORIZON)
+        batch.circles[:] = [self._lengths.get(name, 0) for name in batch.names]
 
     def fold(self, calls: Iterable[Call]) -> Iterator[Call]:
         for name, group in groupby(calls, lambda call: call.chrom):

@@ -1,6 +1,6 @@
 """The encoding loop: a genome's windows or whole records, as blocks of rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.backends.interface import Backend, Batch, DeviceArray
+from gpuori.bases import Codes
 from gpuori.errors import InputError
 from gpuori.features.plan import EncodingPlan
 from gpuori.formats.genome import GenomeReader, Sequences
+from gpuori.formats.pieces import Piece, numbered_records
 from gpuori.formats.tables import Block
 from gpuori.scanning.batching import Batcher
 from gpuori.scanning.parallel import map_in_order
@@ -65,7 +67,16 @@ class Encoder:
 
     def blocks(self, genome: Sequences, into: DeviceArray | None = None) -> Iterator[Block]:
         """With `into`, an array on the device with a row for each, the blocks are computed in place there."""
+        return self._blocks(GenomeReader(genome), into)
 
+    def matrix(self, sequences: Sequence[Codes]) -> DeviceArray:
+        """A row for each, on the device. For an encoder with no grid."""
+        matrix = self.backend.empty((len(sequences), len(self.plan)))
+        for _ in self._blocks([numbered_records(sequences)], matrix):
+            pass
+        return matrix
+
+    def _blocks(self, pieces: Iterable[Piece], into: DeviceArray | None) -> Iterator[Block]:
         def work(placed: tuple[int, _Job]) -> tuple[int, _Job, DeviceArray]:
             row, job = placed[0], placed[1].cropped()
             if into is not None and row + len(job.windows.starts) > len(into):
@@ -81,7 +92,7 @@ class Encoder:
                 return row, job, self.backend.to_host(out) if into is None else out
 
         gathered = 0
-        for row, job, result in map_in_order(work, self._jobs(genome), min(self.backend.workers, _MOST_WORKERS)):
+        for row, job, result in map_in_order(work, self._jobs(pieces), min(self.backend.workers, _MOST_WORKERS)):
             if job.is_part:
                 gathered = gathered + result
                 if not job.is_final:
@@ -99,11 +110,11 @@ class Encoder:
             return Batcher(size, margin=self.grid.window, shortest=self.grid.window)
         return Batcher(size, margin=self.plan.longest_word + 1, shortest=self.plan.longest_word)
 
-    def _jobs(self, genome: Sequences) -> Iterator[tuple[int, _Job]]:
+    def _jobs(self, pieces: Iterable[Piece]) -> Iterator[tuple[int, _Job]]:
         """Each with the number of its first row."""
         size = min(self.backend.batch_size, self.block_rows * self.grid.step) if self.grid else self.backend.batch_size
         row = 0
-        for batch in self._batcher(size).batches(GenomeReader(genome)):
+        for batch in self._batcher(size).batches(pieces):
             for job in self._in_blocks(batch, self.grid.windows(batch)) if self.grid else self._record_jobs(batch):
                 yield row, job
                 row += len(job.windows.starts) * job.is_final

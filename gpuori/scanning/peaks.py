@@ -1,6 +1,7 @@
 """From scored sites to calls: a site is called when no site near it is better."""
 
 from collections.abc import Container
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,26 @@ from gpuori.backends.interface import Batch, Sites, split_sites
 from gpuori.bases import UNKNOWN
 from gpuori.formats.bed import Call
 from gpuori.jit import kernel
-from gpuori.models.locator import HALF_CORE, Calibration, Motifs
+from gpuori.models.calibration import Calibration
+from gpuori.models.locator import HALF_CORE
 
 
-def core_centres(sites: Sites, motifs: Motifs) -> NDArray[np.int64]:
+class SiteShapes(Protocol):
+    """For each kind of site, what a call there looks like. See `Motifs`."""
+
+    @property
+    def cores(self) -> NDArray[np.int32]: ...
+
+    @property
+    def extents(self) -> NDArray[np.int32]: ...
+
+    @property
+    def stranded(self) -> NDArray[np.bool_]: ...
+
+
+def core_centres(sites: Sites, shapes: SiteShapes) -> NDArray[np.int64]:
     position, motif, reverse = split_sites(sites)
-    return np.where(reverse, position - 1 - motifs.cores[motif], position + motifs.cores[motif])
+    return np.where(reverse, position - 1 - shapes.cores[motif], position + shapes.cores[motif])
 
 
 @kernel
@@ -45,39 +60,37 @@ def find_peaks(
     batch: Batch,
     sites: Sites,
     scores: NDArray[np.int32],
-    motifs: Motifs,
+    shapes: SiteShapes,
     min_distance: int,
     circles: Container[str] = (),
 ) -> NDArray[np.intp]:
     """Indices of the sites that are the best within `min_distance` on their record."""
-    centres = core_centres(sites, motifs)
+    centres = core_centres(sites, shapes)
     order: NDArray[np.intp] = np.argsort(centres)
     order = order[batch.codes[centres[order]] != UNKNOWN]
     _, motif, reverse = split_sites(sites[order])
     circular = np.zeros(len(batch.names), np.bool_)
     if circles:
         circular[:] = [name in circles for name in batch.names]
-    ranks = scores[order].astype(np.int64) * len(motifs) - motif
+    ranks = scores[order].astype(np.int64) * len(shapes.cores) - motif
     return np.extract(
         _unbeaten(centres[order], batch.record_at(centres[order]), ranks, reverse, min_distance, circular), order
     )
 
 
 def make_calls(
-    batch: Batch, peaks: Sites, scores: NDArray[np.int32], motifs: Motifs, calibration: Calibration, offset: int = 0
+    batch: Batch, peaks: Sites, scores: NDArray[np.int32], shapes: SiteShapes, calibration: Calibration
 ) -> list[Call]:
     """The calls that start in the batch's own stretch, in order of record and start."""
     _, motif, reverse = split_sites(peaks)
-    centres = core_centres(peaks, motifs)
+    centres = core_centres(peaks, shapes)
     records = batch.record_at(centres)
-    starts = np.maximum(centres - motifs.extents[motif, 1 * reverse], batch.starts[records])
-    ends = np.minimum(centres + 1 + motifs.extents[motif, 1 - reverse], batch.ends[records])
+    starts = np.maximum(centres - shapes.extents[motif, 1 * reverse], batch.starts[records])
+    ends = np.minimum(centres + 1 + shapes.extents[motif, 1 - reverse], batch.ends[records])
     order = np.lexsort((peaks, centres, starts))
     order = order[(batch.owned.start <= starts[order]) & (starts[order] < batch.owned.stop)]
-    coordinates = (
-        np.stack([starts, ends, centres - HALF_CORE, centres + HALF_CORE + 1]) + batch.offsets[records] + offset
-    )
-    strands = np.where(motifs.stranded[motif], np.where(reverse, "-", "+"), ".")
+    coordinates = np.stack([starts, ends, centres - HALF_CORE, centres + HALF_CORE + 1]) + batch.offsets[records]
+    strands = np.where(shapes.stranded[motif], np.where(reverse, "-", "+"), ".")
     columns = (records[order], coordinates.T[order], calibration.probabilities(scores[order]), strands[order])
     return [
         Call(batch.names[record], start, end, probability, strand, core_start, core_end)

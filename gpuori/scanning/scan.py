@@ -12,9 +12,13 @@ from gpuori.errors import SpeciesWarning, UsageError
 from gpuori.formats.bed import Call
 from gpuori.formats.genome import GenomeReader, Sequences
 from gpuori.formats.region import Region
-from gpuori.models.locator import MAX_DISTANCE, MOTIF_WIDTH, Locator
+from gpuori.models.calibration import Calibration
+from gpuori.models.checks import MAX_DISTANCE
+from gpuori.models.file import Model
+from gpuori.models.locator import Locator
 from gpuori.scanning.batching import Batcher
 from gpuori.scanning.circles import Circles
+from gpuori.scanning.finders import finder_of
 from gpuori.scanning.parallel import map_in_order
 from gpuori.scanning.peaks import find_peaks, make_calls
 from gpuori.scanning.repeats import LEAST_REPEAT, mask_repeats
@@ -32,11 +36,12 @@ class Scan(Iterator[Call]):
     def __init__(
         self,
         genome: Sequences,
-        model: Locator,
+        model: Model,
         backend: Backend[Any],
         *,
         min_score: float | None = None,
         min_distance: int | None = None,
+        step: int | None = None,
         region: Region | None = None,
         circular: bool | Collection[str] = False,
         progress: ScanProgress | None = None,
@@ -49,19 +54,23 @@ class Scan(Iterator[Call]):
             raise UsageError(f"the minimum score is a probability from 0 to 1, not {min_score}")
         if not 1 <= self.min_distance <= MAX_DISTANCE:
             raise UsageError(f"the minimum distance must be from 1 to {MAX_DISTANCE:,} bp, not {min_distance}")
+        _check_step(model, step)
+        self.calibration = model.calibration or _even_odds(model, min_score)
         self.calls = 0
+        self._finder = finder = finder_of(model, step)
+        self._as_trained = self.min_distance == model.min_distance and step is None
         self._backend = backend
         self._region = region
         self._progress = progress
         self._best: Call | None = None
         self._words = count_words(np.empty(0, np.uint8), 1)
         # From a call's start to its site, on to the furthest rival, and on to the last base that the rival sees.
-        margin = int(model.motifs.extents.max()) + self.min_distance + MOTIF_WIDTH + model.features.reach + LEAST_REPEAT
-        self._circles = Circles(circular, margin)
+        margin = int(finder.shapes.extents.max()) + self.min_distance + finder.reach + LEAST_REPEAT
+        self._circles = Circles(circular, margin, finder.shortest)
         # On a circle, a region's context may lie at the record's other end.
         to_read = Region(region.name) if region and region.name in self._circles else region
         self._reader = GenomeReader(genome, to_read, margin, expected=self._circles.names)
-        self._batcher = Batcher(backend.batch_size, margin, shortest=MOTIF_WIDTH)
+        self._batcher = Batcher(finder.batch_size(backend), margin, finder.shortest, self._reader.offset)
         self._calls = self._run()
 
     @property
@@ -75,7 +84,7 @@ class Scan(Iterator[Call]):
 
     @property
     def skipped_records(self) -> int:
-        """Records that were empty, or shorter than the motif."""
+        """Records that were empty, or shorter than the motif or the window."""
         return self._batcher.short_records
 
     @property
@@ -104,7 +113,7 @@ class Scan(Iterator[Call]):
                 yield call
         if region:
             region.check_start(self._reader.offset + self.bases)
-        comparable = self.min_distance == model.min_distance and not self._circles
+        comparable = self._as_trained and not self._circles
         # What was added to the circles repeats their own sequence, and is no further evidence.
         words = self._words * self.bases / max(self._batcher.bases, 1)
         if mismatch := describe_mismatch(model, words, default_calls if comparable else None):
@@ -121,17 +130,36 @@ class Scan(Iterator[Call]):
                 self._progress(self.bases, self._reader.fraction_read)
 
     def _scan_batch(self, numbered: tuple[int, Batch]) -> tuple[list[Call], NDArray[np.float64]]:
-        (number, batch), model = numbered, self.model
+        (number, batch), shapes = numbered, self._finder.shapes
         mask_repeats(batch.codes)
         if self._circles:
-            self._circles.limit_horizons(batch)
-        with self._backend.load(batch) as loaded:
-            sites, scores = self._backend.score_sites(loaded, model.motifs, model.features, model.scorer)
+            self._circles.mark(batch)
+        sites, scores = self._finder.score(self._backend, batch)
         if self.bases > 2 * SMALL_INPUT:
             # Only a better site can suppress another, so those under both thresholds play no part.
-            good = model.calibration.probabilities(scores) >= min(self.min_score, model.min_score)
+            good = self.calibration.probabilities(scores) >= min(self.min_score, self.model.min_score)
             sites, scores = sites[good], scores[good]
-        peaks = find_peaks(batch, sites, scores, model.motifs, self.min_distance, self._circles)
-        calls = make_calls(batch, sites[peaks], scores[peaks], model.motifs, model.calibration, self._reader.offset)
+        peaks = find_peaks(batch, sites, scores, shapes, self.min_distance, self._circles)
+        calls = make_calls(batch, sites[peaks], scores[peaks], shapes, self.calibration)
         # The composition settles early, so later batches are sampled ever more thinly, out of step with codons.
         return calls, count_words(batch.codes[batch.owned.start : batch.owned.stop], min(1 + 6 * number, 301))
+
+
+def _check_step(model: Model, step: int | None) -> None:
+    if step is None:
+        return
+    if isinstance(model, Locator):
+        raise UsageError("a step is for the window methods; the locator looks at every base")
+    if not 1 <= step <= model.window:
+        raise UsageError(f"the step must be from 1 to the model's window, {model.window} bp; not {step}")
+
+
+def _even_odds(model: Model, min_score: float | None) -> Calibration:
+    if min_score is None:
+        raise UsageError(
+            f"the model {model.card.name} was trained on sets of sequences, so its probabilities suppose that half of "
+            "all windows are origins, and it would call far too much of a genome. Train one from a genome and its "
+            "origins, or give a minimum score (--min-score) to scan anyway"
+        )
+    slope, intercept = model.fragments.lines[0].tolist()
+    return Calibration(min(max(slope, 1e-6), 1e6), intercept)

@@ -7,8 +7,7 @@ from gpuori.bases import UNKNOWN, Codes
 from gpuori.jit import kernel
 from gpuori.models.baseline import WORD_LENGTH
 from gpuori.models.catalogue import SPECIES
-from gpuori.models.file import load_model
-from gpuori.models.locator import Locator
+from gpuori.models.file import Model, load_model
 
 LEAST_BASES = 200_000  # Less says more about the locus than about the species.
 LEAST_EXPECTED_CALLS = 30
@@ -33,16 +32,16 @@ def count_words(codes: Codes, stride: int) -> NDArray[np.float64]:
     return (counts + np.flip(counts.reshape([4] * WORD_LENGTH)).T.ravel()) / 2
 
 
-def describe_mismatch(model: Locator, words: NDArray[np.float64], calls: int | None) -> str | None:
+def describe_mismatch(model: Model, words: NDArray[np.float64], calls: int | None) -> str | None:
     """`calls` is the number at the model's default settings, where that is known."""
     bases = float(words.sum())
-    if bases < LEAST_BASES:
+    if bases < LEAST_BASES or model.baseline is None:
         return None
     # In total variation, the bundled species are 0.05 or more apart, and 1 Mb of each is within 0.015 of its whole.
     tolerance = 0.022 + 0.02 * (1e6 / bases) ** 0.5
 
-    def distance(other: Locator) -> float:
-        return float(np.abs(words / bases - other.baseline.composition).sum() / 2)
+    def distance(other: Model) -> float:
+        return float(np.abs(words / bases - other.baseline.composition).sum() / 2) if other.baseline else 1.0
 
     expected = model.baseline.calls_per_mb * bases / 1e6
     odd_rate = (
@@ -53,7 +52,7 @@ def describe_mismatch(model: Locator, words: NDArray[np.float64], calls: int | N
     if not odd_rate and distance(model) <= tolerance:
         return None
 
-    others = [load_model(species.model_path) for species in SPECIES if species.code != model.card.name]
+    others = [load_model(species.model_path()) for species in SPECIES if species.code != model.card.name]
     best = min((other for other in others if not other.card.surrogate), key=distance)
     fits = distance(best) <= tolerance
     if model.card.surrogate and not (odd_rate or fits):

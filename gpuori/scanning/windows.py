@@ -19,13 +19,21 @@ class Windows(NamedTuple):
     starts: NDArray[np.int64]  # span in the batch's codes
     ends: NDArray[np.int64]
 
-    def part(self, rows: slice) -> "Windows":
+    def part(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Windows":
         return Windows(self.records[rows], self.starts[rows], self.ends[rows])
+
+    def joined(self, other: "Windows") -> "Windows":
+        """In order of start."""
+        both = Windows(*map(np.concatenate, zip(self, other, strict=True)))
+        return both.part(np.argsort(both.starts))
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Windows start at each record's first base and every `step` after it, for as long as they fit."""
+    """Windows start at each record's first base and every `step` after it, for as long as they fit.
+
+    On an unrolled circle the grid starts anew with each turn, so that every turn has the same windows.
+    """
 
     window: int
     step: int
@@ -40,12 +48,19 @@ class Grid:
 
     def windows(self, batch: Batch) -> Windows:
         """Those that start in the batch's own stretch. Its margin must be at least a window."""
-        firsts = np.maximum(batch.starts, batch.owned.start)
-        firsts += -(firsts + batch.offsets) % self.step
-        lasts = np.minimum(batch.ends - self.window, batch.owned.stop - 1)
-        counts = np.maximum((lasts - firsts) // self.step + 1, 0)
+        firsts = np.maximum(batch.starts, batch.owned.start) + batch.offsets
+        stops = np.minimum(batch.ends - self.window + 1, batch.owned.stop) + batch.offsets
+        turns = np.where(batch.circles > 0, batch.circles, 1 << 60)
+        per_turn = -(-turns // self.step)
+        low, high = (at // turns * per_turn - (-(at % turns) // self.step) for at in (firsts, stops))
+        counts = np.maximum(high - low, 0)
         records = np.repeat(np.arange(len(counts)), counts)
-        starts = (firsts - (np.cumsum(counts) - counts) * self.step)[records] + np.arange(len(records)) * self.step
+        numbers = (low - np.cumsum(counts) + counts)[records] + np.arange(len(records))
+        if batch.circles.any():
+            turn, numbers = np.divmod(numbers, per_turn[records])
+            starts = turn * turns[records] + numbers * self.step - batch.offsets[records]
+        else:
+            starts = numbers * self.step - batch.offsets[records]
         return Windows(records, starts, starts + self.window)
 
 

@@ -10,6 +10,7 @@ from gpuori.backends.interface import Sites, split_sites
 from gpuori.bases import UNKNOWN, Codes
 from gpuori.errors import InputError
 from gpuori.features.tracks import Track
+from gpuori.models.calibration import SCORE_UNIT
 from gpuori.models.locator import (
     FILL_BITS,
     HALF_WIDTH,
@@ -17,7 +18,6 @@ from gpuori.models.locator import (
     MAX_READOUT_WEIGHT,
     MOTIF_WIDTH,
     READOUT_COUNT,
-    SCORE_UNIT,
     Motifs,
     Scorer,
     SiteFeatures,
@@ -49,7 +49,12 @@ class Fit:
 
 
 def fit_locator(
-    corpus: Corpus, origins: Spans, labels: NDArray[np.int32], windows: NDArray[np.int32], rng: np.random.Generator
+    corpus: Corpus,
+    origins: Spans,
+    labels: NDArray[np.int32],
+    windows: NDArray[np.int32],
+    rng: np.random.Generator,
+    device: str = "cpu",
 ) -> Fit:
     """`labels` has, for each base, its row in `origins`, BACKGROUND or UNUSED."""
     backend, genome = CpuBackend(), corpus.genome
@@ -69,7 +74,7 @@ def fit_locator(
 
     views = [examples_at(genome, sites[used], site_labels[used], features)]
     views += [examples_at(view, sites[used], site_labels[used], features, FRAGMENT_WEIGHT) for view in corpus.fragments]
-    linear, trees, drawn = fit_scorer(views, by_pair(with_unknown(log_odds)), rng)
+    linear, trees, drawn = fit_scorer(views, by_pair(with_unknown(log_odds)), rng, device)
 
     def log_odds_of(examples: Examples) -> Floats:
         return linear.log_odds(examples) + trees.log_odds(examples.values)

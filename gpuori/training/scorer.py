@@ -17,7 +17,7 @@ TREE_OPTIONS = {"eta": 0.06, "subsample": 0.6, "colsample_bytree": 0.3, "reg_lam
 
 
 def fit_scorer(
-    views: Sequence[Examples], matches: Floats, rng: np.random.Generator
+    views: Sequence[Examples], matches: Floats, rng: np.random.Generator, device: str
 ) -> tuple[LinearModel, Trees, Examples]:
     """Two models whose log-odds add up, and the examples that they were fitted to.
 
@@ -35,7 +35,7 @@ def fit_scorer(
     prior = np.average(drawn.targets, weights=drawn.weights)
     start = float(np.log(prior / (1 - prior)))
     trees = boost(
-        drawn.values, drawn.targets, drawn.weights, np.full(len(drawn.labels), start), TREES, TREE_OPTIONS, rng
+        drawn.values, drawn.targets, drawn.weights, np.full(len(drawn.labels), start), TREES, TREE_OPTIONS, rng, device
     )
     return linear.scaled(1 - TREE_SHARE, TREE_SHARE * start), trees.scaled(TREE_SHARE), drawn
 

@@ -31,7 +31,7 @@ def fragmented(batch: Batch, shortest: int, longest: int, rng: np.random.Generat
     starts, ends = np.sort(np.r_[batch.starts, cuts + 1]), np.sort(np.r_[batch.ends, cuts])
     parents = batch.record_at(starts)
     names = [batch.names[parent] for parent in parents]
-    return Batch(codes, starts, ends, batch.offsets[parents], batch.horizons[parents], names, batch.owned)
+    return Batch(codes, starts, ends, batch.offsets[parents], batch.circles[parents], names, batch.owned)
 
 
 def cloned(batch: Batch, origins: Spans, rng: np.random.Generator) -> Batch:

@@ -1,6 +1,5 @@
 """Boosted trees of depth 3: fitted by XGBoost, and kept in the Scorer's layout."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -8,8 +7,10 @@ import numpy as np
 import xgboost
 from numpy.typing import NDArray
 
+from gpuori.backends.boosters import train_booster, trees_of
 from gpuori.backends.cpu import CpuBackend
-from gpuori.models.locator import SCORE_UNIT, TREE_LEAVES, TREE_SPLITS, Scorer
+from gpuori.models.calibration import SCORE_UNIT
+from gpuori.models.locator import TREE_LEAVES, TREE_SPLITS, Scorer
 from gpuori.training.examples import Floats
 
 
@@ -48,16 +49,17 @@ def boost(
     count: int,
     options: Mapping[str, float],
     rng: np.random.Generator,
+    device: str,
 ) -> Trees:
     """Trees to add to the log-odds `start`."""
-    fixed = {"objective": "binary:logistic", "max_depth": 3, "max_bin": 64, "nthread": 1, "base_score": 0.5}
+    fixed = {"max_depth": 3, "max_bin": 64, "seed": int(rng.integers(2**31))}
     data = xgboost.DMatrix(values, targets, weight=weights, base_margin=start, nthread=1)
-    return complete_trees(xgboost.train({**fixed, **options, "seed": int(rng.integers(2**31))}, data, count))
+    return complete_trees(train_booster({**fixed, **options}, data, count, device))
 
 
 def complete_trees(booster: xgboost.Booster) -> Trees:
     """A leaf above the last level fills every place below it."""
-    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    trees = trees_of(booster)
     features, thresholds = np.zeros((2, len(trees), TREE_SPLITS))
     leaves = np.zeros((len(trees), TREE_LEAVES))
     for index, tree in enumerate(trees):

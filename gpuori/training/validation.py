@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gpuori.backends.cpu import CpuBackend
 from gpuori.errors import InputError, SpeciesWarning
 from gpuori.formats.bed import Call
-from gpuori.models.locator import Locator
+from gpuori.models.file import Model
 from gpuori.scanning.scan import Scan
 from gpuori.training.labelled import LabelledGenome
 
@@ -19,7 +19,7 @@ RANKING_FLOOR = 0.005  # Average precision is taken over the calls from this pro
 @dataclass(frozen=True)
 class Fold:
     held: list[str]
-    model: Locator
+    model: Model
 
 
 def deal_records(names: list[str], seed: int) -> list[list[str]]:
@@ -33,9 +33,7 @@ def deal_records(names: list[str], seed: int) -> list[list[str]]:
     return [names[fold::folds] for fold in range(folds)]
 
 
-def train_folds(
-    genome: LabelledGenome, folds: list[list[str]], train: Callable[[LabelledGenome], Locator]
-) -> list[Fold]:
+def train_folds(genome: LabelledGenome, folds: list[list[str]], train: Callable[[LabelledGenome], Model]) -> list[Fold]:
     return [Fold(held, train(genome.only(genome.records.keys() - held))) for held in folds]
 
 

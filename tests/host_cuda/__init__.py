@@ -8,6 +8,7 @@ import ctypes
 import functools
 import mmap
 import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -70,13 +71,19 @@ def zeros(shape, dtype):
     return asarray(np.zeros(shape, dtype))
 
 
+def matmul(first, second):
+    assert first.dtype == second.dtype
+    return asarray(first.memory @ second.memory)
+
+
 @functools.cache
-def _build(code, name):
+def _build(code):
     with tempfile.TemporaryDirectory() as folder:
-        library = Path(folder, f"{name}.so")
+        library = Path(folder, "kernels.so")
         command = [os.environ.get("CXX", "c++"), "-std=c++20", "-O1", "-shared", "-fPIC", "-ffp-contract=off"]
         command += ["-fno-strict-aliasing", "-include", HEADER, "-x", "c++", "-", "-o", library]
-        subprocess.run(command, input=f"{code}\nEXPORT_LAUNCHER({name})", text=True, check=True)
+        launchers = (f"EXPORT_LAUNCHER({name})" for name in re.findall(r"^KERNEL (\w+)", code, re.MULTILINE))
+        subprocess.run(command, input="\n".join([code, *launchers]), text=True, check=True)
         return ctypes.CDLL(str(library))
 
 
@@ -85,7 +92,7 @@ class RawKernel:
         self.code, self.name = code, name
 
     def compile(self):
-        return _build(self.code, self.name)
+        return getattr(_build(self.code), f"launch_{self.name}")
 
     def __call__(self, grid, block, args):
         (blocks,), (threads,) = grid, block
@@ -94,7 +101,7 @@ class RawKernel:
         addresses = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
         sizes = (ctypes.c_int * len(values))(*(value.nbytes for value in values))
         with _one_launch_at_a_time:
-            status = self.compile().launch(blocks, threads, addresses, sizes, len(values))
+            status = self.compile()(blocks, threads, addresses, sizes, len(values))
         assert status == 0, f"{self.name}: {('', 'wrong arguments', 'some threads missed a barrier')[status]}"
 
 
@@ -117,6 +124,6 @@ cuda = SimpleNamespace(
     Device=nullcontext, Stream=Stream, get_current_stream=Stream, runtime=SimpleNamespace(getDevice=lambda: 0)
 )
 MODULES = {
-    "cupy": SimpleNamespace(RawKernel=RawKernel, asarray=asarray, cuda=cuda, empty=empty, zeros=zeros),
+    "cupy": SimpleNamespace(RawKernel=RawKernel, asarray=asarray, cuda=cuda, empty=empty, matmul=matmul, zeros=zeros),
     "cupyx": SimpleNamespace(empty_pinned=np.empty),
 }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -16,6 +17,7 @@
 #define __shared__ static
 #define __launch_bounds__(...)
 
+using std::exp;
 using std::max;
 using std::min;
 
@@ -85,9 +87,7 @@ Status launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, 
 
 inline void __syncthreads() { swapcontext(&host::fibers[threadIdx.x], &host::scheduler); }
 
-extern "C" int launch(unsigned blocks, unsigned threads, void** arguments, const int* sizes, unsigned count);
-
-#define EXPORT_LAUNCHER(kernel)                                                                              \
-    int launch(unsigned blocks, unsigned threads, void** arguments, const int* sizes, unsigned count) {      \
-        return host::launch(kernel, blocks, threads, arguments, sizes, count);                               \
+#define EXPORT_LAUNCHER(kernel)                                                                                     \
+    extern "C" int launch_##kernel(unsigned blocks, unsigned threads, void** arguments, const int* sizes, unsigned n) { \
+        return host::launch(kernel, blocks, threads, arguments, sizes, n);                                          \
     }

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuori.backends.cpu.classifiers import panels_of, score_forest, score_layer
 from gpuori.backends.cpu.context import measure_sites, readouts_by_strand
 from gpuori.backends.cpu.encoder import encode_windows
 from gpuori.backends.cpu.motifs import find_sites, lookup_tables
@@ -15,6 +16,8 @@ from gpuori.backends.cpu.scorer import score_sites
 from gpuori.backends.cpu.tracks import mark_tracks
 from gpuori.backends.interface import Backend, Batch, Indices, Sites, window_plan
 from gpuori.features.plan import EncodingPlan
+from gpuori.models.calibration import logistic
+from gpuori.models.classifiers import Forest, Layer, Member, Rows
 from gpuori.models.locator import Motifs, Scorer, SiteFeatures
 
 
@@ -36,9 +39,11 @@ class CpuBackend(Backend[HostBatch]):
     batch_size = 1 << 20
     sites_per_pass = 4000
     block_bytes = 8 << 20
+    windows_per_batch = 1 << 13
+    pass_bytes = 12 << 20
 
     def __init__(self, threads: int = 1) -> None:
-        self.workers = threads
+        super().__init__(threads)
         # Once glibc has freed a block this large, it keeps freed memory. Else each batch would fault its pages in anew.
         np.empty(30 << 20, np.uint8)
 
@@ -72,6 +77,18 @@ class CpuBackend(Backend[HostBatch]):
         sums = np.empty((len(starts), plan.count_cells + plan.tallies), np.int64)
         _run_encoder(loaded.batch, starts, ends, plan, self.empty((0, 0)), sums)
         return sums
+
+    def score_forest(self, values: Rows, forest: Forest) -> NDArray[np.float64]:
+        nodes, roots, depths = forest.walk
+        return score_forest(values, nodes, nodes.view(np.float32), roots, depths, forest.bias)
+
+    def score_layer(self, values: Rows, layer: Layer) -> NDArray[np.float64]:
+        return score_layer(values, *panels_of(layer), layer.gamma) + layer.bias
+
+    def store_probabilities(self, scores: NDArray[np.float64], member: Member, out: Rows, column: int) -> None:
+        if column == 0:
+            out[:] = 0
+        out[:, column] = logistic(member.slope * scores + member.intercept)
 
     def empty(self, shape: tuple[int, int]) -> NDArray[np.float32]:
         return np.empty(shape, np.float32)

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuori.backends.cuda import classifiers
 from gpuori.backends.cuda.device import Gpu
 from gpuori.backends.cuda.encoder import launch_encoder
 from gpuori.backends.cuda.sources import MOTIF_TILE, SCORER_TILE, TRACK_TILE
 from gpuori.backends.interface import WORD, Backend, Batch, DeviceArray, Indices, window_plan
 from gpuori.features.plan import EncodingPlan
 from gpuori.features.tracks import TRACK_COUNT
+from gpuori.models.classifiers import Forest, Layer, Member
 from gpuori.models.locator import SITE_RADIUS, Motifs, Scorer, SiteFeatures
 
 _SITES_PER_BLOCK = 8
@@ -43,10 +45,12 @@ class CudaBackend(Backend[DeviceBatch]):
     batch_size = 1 << 23
     sites_per_pass = 1 << 16
     block_bytes = 32 << 20
+    windows_per_batch = 1 << 19
+    pass_bytes = 1 << 30
 
     def __init__(self, threads: int = 1) -> None:
         # With three, one batch uploads while another computes and a third is turned into calls. More share host work.
-        self.workers = min(max(threads, 3), 6)
+        super().__init__(min(max(threads, 3), 6))
         self.gpu = Gpu()
 
     @contextmanager
@@ -104,6 +108,15 @@ class CudaBackend(Backend[DeviceBatch]):
         sums = self.gpu.cupy.empty((len(starts), plan.count_cells + plan.tallies), np.int64)
         launch_encoder(self.gpu, loaded.codes, loaded.upload(starts), loaded.upload(ends), plan, sums=sums)
         return sums
+
+    def score_forest(self, values: DeviceArray, forest: Forest) -> DeviceArray:
+        return classifiers.score_forest(self.gpu, values, forest)
+
+    def score_layer(self, values: DeviceArray, layer: Layer) -> DeviceArray:
+        return classifiers.score_layer(self.gpu, values, layer)
+
+    def store_probabilities(self, scores: DeviceArray, member: Member, out: DeviceArray, column: int) -> None:
+        classifiers.store_probabilities(self.gpu, scores, member, out, column)
 
     def empty(self, shape: tuple[int, int]) -> DeviceArray:
         array = self.gpu.cupy.empty(shape, np.float32)

@@ -88,7 +88,7 @@ class Gpu:
         return self._constants[id(array)][1]
 
     def launch(self, name: str, items: int, per_block: int, *arguments: Any) -> None:
-        """Enough blocks for `items`. A Python int is passed as a C int, and a NumPy array as a `constant`."""
+        """Enough blocks for `items`. An int is passed as a C int, and a NumPy array as a `constant`."""
         if items:
             converted = tuple(
                 np.int32(value)

@@ -11,6 +11,7 @@ BLOCK = 256  # threads, in every kernel
 TRACK_TILE = BLOCK - 10  # words
 MOTIF_TILE = 8 * BLOCK - 64  # positions
 SCORER_TILE = 32  # sites
+ROW_TILE = BLOCK // 32  # rows, with a warp to each
 SHARED_CELLS = 5632  # Word counts that a block keeps in shared memory: k-mers up to 6, and gapped pairs.
 
 # Without fused multiply-adds, floating point rounds as it does on the CPU.
@@ -22,6 +23,12 @@ SOURCE_OF_KERNEL = {
     "measure_sites": "context.cu",
     "score_sites": "scorer.cu",
     "encode_windows": "encoder.cu",
+    "score_forest": "classifiers.cu",
+    "standardise_float32": "classifiers.cu",
+    "standardise_float64": "classifiers.cu",
+    "sum_units_float32": "classifiers.cu",
+    "sum_units_float64": "classifiers.cu",
+    "store_probabilities": "classifiers.cu",
 }
 
 _PACKAGE = Path(__file__).parents[2]

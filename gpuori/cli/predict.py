@@ -1,0 +1,42 @@
+import time
+from typing import Annotated
+
+from typer import Argument, Option
+
+import gpuori
+from gpuori.cli import options
+from gpuori.cli.terminal import counted, say
+from gpuori.methods import BUNDLED_METHODS
+
+
+def predict(
+    fasta: Annotated[str, Argument(metavar="FASTA", help="Compressed or not, or - for standard input.")],
+    species: options.Species = None,
+    model: options.ModelFile = None,
+    method: Annotated[
+        str | None, Option(metavar="M", help=f"{', '.join(BUNDLED_METHODS)}.  [default: the species' best]")
+    ] = None,
+    output: Annotated[
+        str, Option("-o", "--output", metavar="FILE", help="A TSV file, or - for standard output.")
+    ] = "-",
+    device: options.ScanDevice = options.Device.auto,
+    scorer: options.ScorerOption = options.Scorer.builtin,
+    threads: options.Threads = None,
+) -> None:
+    """Classify each record as origin or not, as the papers do."""
+    started = time.perf_counter()
+    from gpuori.api.models import choose_model
+    from gpuori.formats.output import open_output
+    from gpuori.formats.predictions import write_predictions
+
+    chosen = choose_model(species, model, method, for_fragments=True)
+    predictions = gpuori.predict(fasta, model=chosen, device=device, scorer=scorer, threads=threads)
+    with open_output(output, inputs=(fasta, model)) as stream:
+        counts = write_predictions(predictions, stream)
+    records = counted(counts.total(), "record")
+    if counts["unscored"]:
+        records += f" ({counts['unscored']:,} unscored: under 50 known bases)"
+    say(
+        f"{records}, {counted(counts['origin'], 'origin')} at even odds, model {chosen.card.title}, {chosen.method}, "
+        f"{time.perf_counter() - started:.2f} s"
+    )

@@ -1,0 +1,68 @@
+"""One score for each whole sequence, the same for either strand."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuori.backends.interface import Backend, Batch
+from gpuori.bases import Codes, reverse_complement
+from gpuori.formats.pieces import numbered_records
+from gpuori.models.calibration import NO_SCORE, Scores
+from gpuori.models.file import Model
+from gpuori.models.windowed import WindowModel, WindowScorer
+from gpuori.scanning.batching import Batcher
+from gpuori.scanning.encoding import Encoder
+from gpuori.scanning.finders import Finder, MotifFinder, finder_of
+from gpuori.scanning.parallel import map_in_order
+from gpuori.scanning.peaks import core_centres
+from gpuori.scanning.repeats import LEAST_REPEAT, mask_repeats
+
+
+def fragment_probabilities(model: Model, backend: Backend[Any], sequences: Sequence[Codes]) -> NDArray[np.float64]:
+    """A model sees a sequence as it saw its training data: whole, or else site by site, of which the best counts."""
+    if isinstance(model, WindowModel) and model.calibration is None:
+        scores = whole_scores(model.scorer, backend, sequences)
+    else:
+        scores = best_scores(finder_of(model, short_records=True), backend, sequences)
+    return model.fragments.probabilities(scores, [len(codes) for codes in sequences])
+
+
+def whole_scores(scorer: WindowScorer, backend: Backend[Any], sequences: Sequence[Codes]) -> Scores:
+    both, encoder = [*sequences, *map(reverse_complement, sequences)], Encoder(scorer.plan, backend)
+    rows = max(backend.pass_bytes // scorer.stack.bytes_per_row, 1)
+
+    def score(first: int) -> Scores:
+        return backend.score_stack(encoder.matrix(both[first : first + rows]), scorer.stack)
+
+    return _over_strands(
+        *np.split(np.concatenate([*map_in_order(score, range(0, len(both), rows), backend.workers)]), 2)
+    )
+
+
+def best_scores(finder: Finder, backend: Backend[Any], sequences: Sequence[Codes]) -> Scores:
+    forward = _best_forward(finder, backend, sequences)
+    if isinstance(finder, MotifFinder):  # It looks at both strands itself.
+        return forward
+    return _over_strands(forward, _best_forward(finder, backend, [*map(reverse_complement, sequences)]))
+
+
+def _over_strands(one: Scores, other: Scores) -> Scores:
+    mean = ((one.astype(np.int64) + other) // 2).astype(np.int32)
+    return np.where(np.minimum(one, other) == NO_SCORE, np.maximum(one, other), mean)
+
+
+def _best_forward(finder: Finder, backend: Backend[Any], sequences: Sequence[Codes]) -> Scores:
+    def score(batch: Batch) -> tuple[NDArray[np.intp], Scores]:
+        mask_repeats(batch.codes)
+        sites, scores = finder.score(backend, batch)
+        centres = core_centres(sites, finder.shapes)
+        own = (batch.owned.start <= centres) & (centres < batch.owned.stop)
+        return int(batch.names[0]) + batch.record_at(centres[own]), scores[own]
+
+    best = np.full(len(sequences), NO_SCORE, np.int32)
+    batches = Batcher(finder.batch_size(backend), finder.reach + LEAST_REPEAT).batches([numbered_records(sequences)])
+    for records, scores in map_in_order(score, batches, backend.workers):
+        np.maximum.at(best, records, scores)
+    return best
