@@ -12,10 +12,13 @@ from gpuori.errors import GpuoriError, InputError, OutputError, SetupError, Spec
 from gpuori.version import __version__
 
 if TYPE_CHECKING:
+    from gpuori.api.doctor import doctor
     from gpuori.api.encoding import column_names, encode, encode_blocks, encode_to_file
+    from gpuori.api.explaining import explain, variants
     from gpuori.api.prediction import predict
     from gpuori.api.scanning import scan
     from gpuori.api.sets import compare, crossval, train_on_sets
+    from gpuori.api.throughput import bench
     from gpuori.api.training import cross_validate, evaluate, train
     from gpuori.formats.bed import Call
     from gpuori.formats.predictions import Prediction
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from gpuori.models.locator import Locator
     from gpuori.models.windowed import WindowModel
     from gpuori.scanning.scan import Scan
+    from gpuori.views.outputs import scan_to_files
 
 __all__ = [
     "Call",
@@ -38,27 +42,35 @@ __all__ = [
     "UsageError",
     "WindowModel",
     "__version__",
+    "bench",
     "column_names",
     "compare",
     "cross_validate",
     "crossval",
+    "doctor",
     "encode",
     "encode_blocks",
     "encode_to_file",
     "evaluate",
+    "explain",
     "load_model",
     "predict",
     "save_model",
     "scan",
+    "scan_to_files",
     "train",
     "train_on_sets",
+    "variants",
 ]
 
 _HOMES = {
+    "api.doctor": ("doctor",),
     "api.encoding": ("column_names", "encode", "encode_blocks", "encode_to_file"),
+    "api.explaining": ("explain", "variants"),
     "api.prediction": ("predict",),
     "api.scanning": ("scan",),
     "api.sets": ("compare", "crossval", "train_on_sets"),
+    "api.throughput": ("bench",),
     "api.training": ("cross_validate", "evaluate", "train"),
     "formats.bed": ("Call",),
     "formats.predictions": ("Prediction",),
@@ -66,6 +78,7 @@ _HOMES = {
     "models.locator": ("Locator",),
     "models.windowed": ("WindowModel",),
     "scanning.scan": ("Scan",),
+    "views.outputs": ("scan_to_files",),
 }
 
 

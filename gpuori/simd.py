@@ -23,6 +23,12 @@ _FLOATS = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}
 _X86_SHUFFLES = (("+avx512bw", 64, "llvm.x86.avx512.pshuf.b.512"), ("+avx2", 32, "llvm.x86.avx2.pshuf.b"))
 
 
+def vector_instructions() -> str:
+    features = binding.get_host_cpu_features()
+    names = {"avx512bw": "AVX-512", "avx2": "AVX2"}
+    return next((name for feature, name in names.items() if features.get(feature)), "128-bit vectors")
+
+
 class _Vector(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes

@@ -1,6 +1,6 @@
 """Whole sequences to classes, as in the papers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,9 @@ from gpuori.formats.predictions import Prediction
 from gpuori.formats.source import PathLike
 from gpuori.models.file import Model
 from gpuori.models.windowed import SHORTEST_FRAGMENT
+from gpuori.scanning.finders import finder_of
 from gpuori.scanning.fragments import fragment_probabilities
-
-_GROUP_BASES = 1 << 21  # Records are scored together until they have so many.
+from gpuori.scanning.parallel import grouped
 
 
 def predict(
@@ -29,6 +29,7 @@ def predict(
     device: str = "auto",
     scorer: str = "builtin",
     threads: int | None = None,
+    progress: Callable[[int], None] = lambda bases: None,
 ) -> Iterator[Prediction]:
     """Classify each record as origin or not, with its probability at even odds. Either strand gives the same answer.
 
@@ -38,18 +39,16 @@ def predict(
     """
     chosen, reader = choose_model(species, model, method, for_fragments=True), GenomeReader(named(sequences))
     backend = select_backend(device, threads, scorer=scorer, model=chosen, bases=reader.size_hint)
-    return (one for group in _groups(whole_records(reader)) for one in _classify(group, chosen, backend))
+    enough = finder_of(chosen).batch_size(backend) * backend.workers
 
+    def classify_all() -> Iterator[Prediction]:
+        done = 0
+        for group in grouped(whole_records(reader), lambda record: len(record[1]) + SHORTEST_FRAGMENT, enough):
+            yield from _classify(group, chosen, backend)
+            done += sum(len(codes) for _, codes in group)
+            progress(done)
 
-def _groups(records: Iterable[tuple[str, Codes]]) -> Iterator[list[tuple[str, Codes]]]:
-    group, bases = [], 0
-    for name, codes in records:
-        group.append((name, codes))
-        bases += len(codes) + SHORTEST_FRAGMENT
-        if bases >= _GROUP_BASES:
-            yield group
-            group, bases = [], 0
-    yield group
+    return classify_all()
 
 
 def _classify(records: list[tuple[str, Codes]], model: Model, backend: Backend[Any]) -> Iterator[Prediction]:

@@ -1,9 +1,11 @@
 """Genomes to calls."""
 
 from collections.abc import Collection
+from typing import Any
 
 from gpuori.api.models import choose_model
 from gpuori.backends import select_backend
+from gpuori.backends.interface import Backend
 from gpuori.formats.genome import GenomeReader, Sequences
 from gpuori.formats.region import Region
 from gpuori.formats.source import PathLike
@@ -32,7 +34,7 @@ def scan(
     At its end it issues a `SpeciesWarning` if the genome is plainly not of the model's species.
 
     Args:
-        genome: a FASTA file, compressed or not; "-" for standard input; or a mapping of names to sequences.
+        genome: a FASTA or GenBank file, compressed or not; "-" for standard input; or a mapping of names to sequences.
         species: "sc", "sp", "pp", "kl" or a longer spelling, for a bundled model. Give this or `model`.
         model: a model, or the path of its file.
         method: which of the species' models: "locator" (the default), "yoripred", "sefori", "svm", "rf" or "xgboost".
@@ -40,24 +42,46 @@ def scan(
         min_distance: how close two calls may stand, in bp. Default: the model's.
         step: how far a window method's window moves, in bp. Default: the model's.
         region: "NAME:START-END", 1-based and inclusive. Gives the whole scan's calls that stand in it.
-        circular: True if every record is a circle, or the names of those that are.
+        circular: True if every record is a circle, or the names of those that are. GenBank says so itself.
         device: "auto", "cpu" or "cuda". The calls are the same on each.
         scorer: "builtin", or "rapids" for cuML and GPU XGBoost.
         threads: CPU threads. Default: every core.
         progress: called after each batch with the bases read, and their share of the input or None.
     """
-    chosen = choose_model(species, model, method)
-    window = None if region is None else Region.parse(region)
-    bases = GenomeReader(genome, window).size_hint
-    backend = select_backend(device, threads, scorer=scorer, model=chosen, step=step, bases=bases)
-    return Scan(
+    return start_scan(
         genome,
-        chosen,
-        backend,
+        species=species,
+        model=model,
+        method=method,
         min_score=min_score,
         min_distance=min_distance,
         step=step,
-        region=window,
+        region=region,
         circular=circular,
+        device=device,
+        scorer=scorer,
+        threads=threads,
         progress=progress,
     )
+
+
+def start_scan(
+    genome: Sequences,
+    *,
+    species: str | None = None,
+    model: Model | PathLike | None = None,
+    method: str | None = None,
+    step: int | None = None,
+    region: str | None = None,
+    device: str = "auto",
+    scorer: str = "builtin",
+    threads: int | None = None,
+    backend: Backend[Any] | None = None,
+    **options: Any,
+) -> Scan:
+    """`scan`, with the rest of `Scan`'s options, and with a backend of the caller's if it has one."""
+    chosen = choose_model(species, model, method)
+    window = None if region is None else Region.parse(region)
+    bases = GenomeReader(genome, window).size_hint
+    backend = backend or select_backend(device, threads, scorer=scorer, model=chosen, step=step, bases=bases)
+    return Scan(genome, chosen, backend, step=step, region=window, **options)

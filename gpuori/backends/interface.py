@@ -1,7 +1,7 @@
 """What a backend does, and the data that it does it on."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
@@ -82,10 +82,27 @@ class Backend(ABC, Generic[Loaded]):
     block_bytes: int  # of encoded rows that are computed at once
     windows_per_batch: int
     pass_bytes: int  # of windows' features and working space, while they are scored
+    largest_batch: int = 1 << 62  # A batch that was made before memory ran out is divided to this size.
     workers: int  # batches in progress at once
 
     def __init__(self, threads: int = 1) -> None:
         self.workers = threads
+
+    def any_device(self) -> AbstractContextManager[None]:
+        """Inside this, the calling thread's work may go to another of the machine's devices than the first."""
+        return nullcontext()
+
+    def shrink(self, failed_batch: int) -> bool:
+        """Ask for half as much from now on, after memory ran out on a batch of that size. False if nothing is left
+        to halve but the batch."""
+        before = self.sites_per_pass, self.pass_bytes
+        self.largest_batch = min(self.largest_batch, failed_batch * 3 // 4)
+        self.sites_per_pass = max(self.sites_per_pass // 2, min(self.sites_per_pass, 256))
+        self.pass_bytes = max(self.pass_bytes // 2, min(self.pass_bytes, 1 << 18))
+        return before != (self.sites_per_pass, self.pass_bytes)
+
+    def wait(self) -> None:
+        """Until the calling thread's work is done."""
 
     @abstractmethod
     def load(self, batch: Batch) -> AbstractContextManager[Loaded]:
@@ -139,8 +156,9 @@ class Backend(ABC, Generic[Loaded]):
         """All three steps. Only the sites and their scores leave the device."""
         sites = self.find_sites(loaded, motifs)
         scores = np.empty(len(sites), np.int32)
-        for start in range(0, len(sites), self.sites_per_pass):
-            part = slice(start, start + self.sites_per_pass)
+        most = self.sites_per_pass  # Another thread may shrink it.
+        for start in range(0, len(sites), most):
+            part = slice(start, start + most)
             scores[part] = self.to_host(self.score(self.measure(loaded, sites[part], features), scorer))
         return self.to_host(sites), scores
 
@@ -159,12 +177,20 @@ class Backend(ABC, Generic[Loaded]):
         scores = self.to_host(self.classify(probabilities if stack.rounds else values, last.classifier))
         return as_scores(last.slope * scores + last.intercept)
 
+    def passes(self, rows: int, scorer: WindowScorer) -> list[slice]:
+        """So many windows, in parts whose features fit in memory."""
+        most = max(self.pass_bytes // scorer.stack.bytes_per_row, 1)
+        return [slice(first, first + most) for first in range(0, rows, most)]
+
+    def window_features(self, loaded: Loaded, starts: Indices, ends: Indices, scorer: WindowScorer) -> DeviceArray:
+        values = self.empty((len(starts), len(scorer.plan)))
+        self.encode(loaded, starts, ends, scorer.plan, values)
+        return values
+
     def score_windows(self, loaded: Loaded, starts: Indices, ends: Indices, scorer: WindowScorer) -> Scores:
         scores = np.empty(len(starts), np.int32)
-        rows = max(self.pass_bytes // scorer.stack.bytes_per_row, 1)
-        for first in range(0, len(starts), rows):
-            part = slice(first, first + rows)
-            values = self.empty((len(starts[part]), len(scorer.plan)))
-            self.encode(loaded, starts[part], ends[part], scorer.plan, values)
-            scores[part] = self.score_stack(values, scorer.stack)
+        for part in self.passes(len(starts), scorer):
+            scores[part] = self.score_stack(
+                self.window_features(loaded, starts[part], ends[part], scorer), scorer.stack
+            )
         return scores

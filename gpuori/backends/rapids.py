@@ -107,6 +107,10 @@ class LibraryForests(Backend[Any]):
 
 
 class RapidsBackend(LibraryForests, CudaBackend):
+    def __init__(self, threads: int = 1) -> None:
+        super().__init__(threads)
+        self.spare_gpus.clear()  # The libraries' models stay on the device that they were loaded on.
+
     def predict(self, predictor: Predictor, values: DeviceArray) -> DeviceArray:
         wait = self.gpu.cupy.cuda.runtime.deviceSynchronize
         wait()

@@ -1,5 +1,6 @@
 """The command line: a module for each command, and one place where failures become messages and exit statuses."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from gpuori.cli import crossval, encode, evaluate, models, predict, scan, train
+from gpuori.cli import bench, crossval, doctor, encode, evaluate, explain, models, predict, scan, serve, train, variants
 from gpuori.cli.terminal import say
 from gpuori.errors import GpuoriError, UsageError
 from gpuori.version import __version__
@@ -25,12 +26,17 @@ app = typer.Typer(
 for _command in (
     scan.scan,
     predict.predict,
+    explain.explain,
+    variants.variants,
+    serve.serve,
     train.train,
     evaluate.evaluate,
     crossval.crossval,
     crossval.compare,
     encode.encode,
     models.models,
+    bench.bench,
+    doctor.doctor,
 ):
     app.command()(_command)
 
@@ -51,13 +57,16 @@ def _options(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     try:
-        app(arguments, prog_name="gpuori")
+        app(arguments, prog_name="gpuori", obj=sys.argv[1:] if arguments is None else arguments)
     except SystemExit as stop:
         # Typer turns a broken pipe into status 1, which here means bad input.
         return BROKEN_PIPE if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except GpuoriError as error:
         say(f"error: {error}")
         return BAD_USAGE if isinstance(error, UsageError) else BAD_INPUT
+    except MemoryError:
+        say("error: out of memory")
+        return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
@@ -66,7 +75,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     # A scheduler stops a job with SIGTERM. Unwinding from it removes a partial output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # One genome's scan is mostly imports. These spare it the collector's passes over them, and BLAS's idle threads.
+    gc.set_threshold(500_000, 50, 100)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = main()
+    gc.freeze()
     try:
         sys.stdout.flush()
     except OSError:  # Python would try again at exit, and print a traceback.

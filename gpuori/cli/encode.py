@@ -1,4 +1,3 @@
-import sys
 import time
 from typing import Annotated
 
@@ -31,7 +30,7 @@ def encode(
 ) -> None:
     """Turn records or sliding windows into named feature columns."""
     started = time.perf_counter()
-    with progress_bar(wanted=output != "-" or not sys.stdout.isatty()) as show:
+    with progress_bar([output]) as show:
         done = gpuori.encode_to_file(
             fasta,
             output,

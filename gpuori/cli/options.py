@@ -37,6 +37,9 @@ Step = Annotated[
     int | None, Option(metavar="BP", help="How far a window method's window moves.  [default: the model's]")
 ]
 Circular = Annotated[bool, Option("--circular", help="Every record is a circle, such as a plasmid.")]
+CircularRecord = Annotated[list[str] | None, Option(metavar="NAME", help="This record is a circle. Repeatable.")]
+Top = Annotated[int | None, Option(metavar="N", help="Keep only the best N of the calls.")]
+TableOutput = Annotated[str, Option("-o", "--output", metavar="FILE", help="A TSV file, or - for standard output.")]
 Threads = Annotated[int | None, Option(metavar="N", help="CPU threads.  [default: every core]")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 import gpuori
 from gpuori.cli import options
-from gpuori.cli.terminal import counted, say
+from gpuori.cli.terminal import counted, progress_bar, say
 from gpuori.methods import BUNDLED_METHODS
 
 
@@ -16,9 +16,7 @@ def predict(
     method: Annotated[
         str | None, Option(metavar="M", help=f"{', '.join(BUNDLED_METHODS)}.  [default: the species' best]")
     ] = None,
-    output: Annotated[
-        str, Option("-o", "--output", metavar="FILE", help="A TSV file, or - for standard output.")
-    ] = "-",
+    output: options.TableOutput = "-",
     device: options.ScanDevice = options.Device.auto,
     scorer: options.ScorerOption = options.Scorer.builtin,
     threads: options.Threads = None,
@@ -30,8 +28,15 @@ def predict(
     from gpuori.formats.predictions import write_predictions
 
     chosen = choose_model(species, model, method, for_fragments=True)
-    predictions = gpuori.predict(fasta, model=chosen, device=device, scorer=scorer, threads=threads)
-    with open_output(output, inputs=(fasta, model)) as stream:
+    with progress_bar([output]) as show, open_output(output, inputs=(fasta, model)) as stream:
+        predictions = gpuori.predict(
+            fasta,
+            model=chosen,
+            device=device,
+            scorer=scorer,
+            threads=threads,
+            progress=lambda bases: show(f"Classified {bases / 1e6:,.1f} Mb", None),
+        )
         counts = write_predictions(predictions, stream)
     records = counted(counts.total(), "record")
     if counts["unscored"]:

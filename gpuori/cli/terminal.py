@@ -1,7 +1,7 @@
 """Messages and progress on standard error, and short results on standard output."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -31,9 +31,10 @@ def counted(count: int, noun: str) -> str:
 
 
 @contextmanager
-def progress_bar(wanted: bool = True) -> Iterator[Callable[[str, float | None], None]]:
-    """Yields a function that takes a caption and the share done, or None. Shows nothing unless on a terminal."""
-    if not (wanted and sys.stderr.isatty()):
+def progress_bar(outputs: Collection[str] = ()) -> Iterator[Callable[[str, float | None], None]]:
+    """Yields a function that takes a caption and the share done, or None. Shows nothing unless on a terminal, nor if
+    one of the `outputs` is printed there: a bar would garble it."""
+    if not sys.stderr.isatty() or ("-" in outputs and sys.stdout.isatty()):
         yield lambda caption, share: None
         return
     from rich.console import Console

@@ -12,6 +12,12 @@ from gpuori.formats.source import PathLike, label_of, open_source
 _COORDINATE = re.compile(r"[0-9]{1,18}")
 
 
+class Interval(NamedTuple):
+    chrom: str
+    start: int
+    end: int
+
+
 class Call(NamedTuple):
     """One predicted origin. Coordinates are 0-based and half-open, as in BED.
 
@@ -26,6 +32,7 @@ class Call(NamedTuple):
     core_start: int
     core_end: int
     circle: int = 0
+    known: str = ""  # The known origin that it falls on, where a list of them was given.
 
     @property
     def position(self) -> int:
@@ -33,8 +40,18 @@ class Call(NamedTuple):
         return (self.core_start + self.core_end) // 2
 
     @property
-    def name(self) -> str:
+    def coordinate_name(self) -> str:
         return f"ori_{self.chrom}_{self.position + 1}"
+
+    @property
+    def name(self) -> str:
+        return self.known or self.coordinate_name
+
+    def parts(self, start: int, end: int) -> list[Interval]:
+        """A span as intervals of the record, in the order of its bases: one, or one on each side of a junction."""
+        shifts = (self.circle, 0, -self.circle) if self.circle else (0,)
+        parts = (Interval(self.chrom, max(start + shift, 0), min(end + shift, self.circle or end)) for shift in shifts)
+        return [part for part in parts if part.start < part.end]
 
     def bed_rows(self) -> Iterator[tuple[str, int, int, str, int, str, int, int]]:
         """One row, or one for each side of a circle's junction. A side without the core has an empty thick part."""
@@ -42,22 +59,8 @@ class Call(NamedTuple):
             start, end = max(self.start + shift, 0), min(self.end + shift, self.circle or self.end)
             if start < end:
                 thick_start, thick_end = (min(max(at + shift, start), end) for at in (self.core_start, self.core_end))
-                yield (
-                    self.chrom,
-                    start,
-                    end,
-                    self.name,
-                    round(1000 * self.probability),
-                    self.strand,
-                    thick_start,
-                    thick_end,
-                )
-
-
-class Interval(NamedTuple):
-    chrom: str
-    start: int
-    end: int
+                score = round(1000 * self.probability)
+                yield self.chrom, start, end, self.name, score, self.strand, thick_start, thick_end
 
 
 def write_calls(calls: Iterable[Call], stream: BinaryIO) -> None:
@@ -72,19 +75,42 @@ def read_intervals(path: PathLike) -> list[Interval]:
     return sorted({interval for _, interval, _ in _rows(path)})
 
 
+def read_names(path: PathLike) -> dict[Interval, str]:
+    """The same, each with its name: the fourth column, or else its place."""
+    names: dict[Interval, str] = {}
+    for _, interval, extra in sorted(_rows(path), key=lambda row: row[1:]):
+        if interval not in names:
+            given = " ".join(extra[0].split()) if extra else ""
+            names[interval] = (
+                given if given not in ("", ".") else f"{interval.chrom}:{interval.start + 1}-{interval.end}"
+            )
+    if not names:
+        raise InputError(f"{label_of(path)} has no intervals")
+    return names
+
+
 def read_calls(path: PathLike) -> list[Call]:
     """Calls from any tool. Rows with no score rank equally, and one with no thick part stands at its middle."""
     calls: dict[object, Call] = {}
-    for where, (chrom, start, end), extra in _rows(path):
+    rows = list(_rows(path))
+    halves = {(interval.chrom, *extra[:3]) for _, interval, extra in rows if _is_half(interval, extra)}
+    for where, (chrom, start, end), extra in rows:
         score = _score(extra[1], where) if len(extra) > 1 and extra[1] != "." else 0.0
         thick = [int(text) for text in extra[3:5] if _COORDINATE.fullmatch(text)]
         has_core = len(thick) == 2 and start <= thick[0] < thick[1] <= end
-        # The two rows of a call across a circle's junction are one call.
-        key = (extra[0], score) if extra and re.fullmatch(rf"ori_{re.escape(chrom)}_\d+", extra[0]) else where
+        # The two rows of a call across a circle's junction are one call, whatever their order.
+        key = (chrom, *extra[:3]) if (chrom, *extra[:3]) in halves else where
         if has_core or key not in calls:
             core_start, core_end = thick if has_core else (start, end)
             calls[key] = Call(chrom, start, end, score / 1000, ".", core_start, core_end)
     return list(calls.values())
+
+
+def _is_half(interval: Interval, extra: list[str]) -> bool:
+    """Whether a row may be part of a call across a junction: it has gpuori's name, or a known one and starts at 0."""
+    if extra and re.fullmatch(rf"ori_{re.escape(interval.chrom)}_\d+", extra[0]):
+        return True
+    return interval.start == 0 and len(extra) == 5 and extra[0] != "."
 
 
 def check_fit(intervals: Iterable[Interval], lengths: Mapping[str, int], label: str) -> None:

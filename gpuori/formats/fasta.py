@@ -10,14 +10,15 @@ from gpuori.formats import fasta_kernel
 from gpuori.formats.pieces import PIECE_SIZE, Piece
 from gpuori.formats.source import Source
 
-_OTHER_FORMATS = {b"@": "FASTQ", b"LOCUS": "GenBank", b"ID   ": "EMBL", b"##gff": "GFF", b"<": "HTML", b"{\\rtf": "RTF"}
+_OTHER_FORMATS = {b"@": "FASTQ", b"ID   ": "EMBL", b"##gff": "GFF", b"<": "HTML", b"{\\rtf": "RTF"}
 _AMINO_ACIDS_ONLY = b"EFILPQ"
 
 
 class FastaReader:
     """Iterate once for the pieces of a FASTA source. Memory is one piece and the names seen so far."""
 
-    def __init__(self, source: Source, piece_size: int = PIECE_SIZE) -> None:
+    def __init__(self, source: Source, piece_size: int = PIECE_SIZE, letters: bool = False) -> None:
+        self._letters = letters
         self._source = source
         self._piece_size = piece_size
         self._state = fasta_kernel.initial_state()
@@ -35,7 +36,7 @@ class FastaReader:
             text = unread + block
             codes = np.empty(len(text), np.uint8)
             fault, read, written, records, named = fasta_kernel.decode(
-                np.frombuffer(text, np.uint8), self._state, codes, starts, name_bytes
+                np.frombuffer(text, np.uint8), self._state, codes, starts, name_bytes, self._letters
             )
             if fault:
                 raise self._error(fault, text, read)
@@ -77,7 +78,7 @@ class FastaReader:
 def _why_no_header(text: bytes) -> str:
     for opening, name in _OTHER_FORMATS.items():
         if text.startswith(opening):
-            return f"this looks like {name}, not FASTA"
+            return f"this looks like {name}, not FASTA or GenBank"
     return "FASTA must begin with a header line such as '>name'"
 
 

@@ -57,11 +57,11 @@ def _find_name(text: Codes, header: int) -> tuple[int, int]:
 
 @kernel
 def decode(
-    text: Codes, state: NDArray[np.int64], codes: Codes, starts: NDArray[np.int64], names: Codes
+    text: Codes, state: NDArray[np.int64], codes: Codes, starts: NDArray[np.int64], names: Codes, letters: bool
 ) -> tuple[int, int, int, int, int]:
     """Decode until `text` ends, a fault is met, or a name or byte-order mark runs off the end.
 
-    `codes` and `names` hold len(text) entries, and `starts` half as many.
+    `codes` and `names` hold len(text) entries, and `starts` half as many. With `letters`, bases stay as written.
     Returns the fault, the bytes read, and how many codes, starts and bytes of names were written.
     """
     mode, line, after_cr = state[MODE], state[LINE], state[AFTER_CR] != 0
@@ -74,7 +74,7 @@ def decode(
             upper = simd.bitwise_and(block, _UPPER_CASE)
             run = simd.trailing_zeros(~simd.equal(upper, simd.lookup(_LETTER_OF_NIBBLE, 0, nibbles)))
             if run:
-                simd.store(codes, written, simd.lookup(_CODE_OF_NIBBLE, 0, nibbles))
+                simd.store(codes, written, block if letters else simd.lookup(_CODE_OF_NIBBLE, 0, nibbles))
                 read += run
                 written += run
                 mode, after_cr = IN_SEQUENCE, False
@@ -90,7 +90,7 @@ def decode(
         elif mode == IN_DESCRIPTION or byte == _SPACE or byte == _TAB:
             pass
         elif mode != BEFORE_RECORDS and CODE_OF_BYTE[byte] != _NOT_A_BASE:
-            codes[written] = CODE_OF_BYTE[byte]
+            codes[written] = byte if letters else CODE_OF_BYTE[byte]
             written += 1
             mode = IN_SEQUENCE
         elif at_line_start and byte == _HEADER:

@@ -4,10 +4,10 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from xopen import xopen
 
@@ -18,24 +18,67 @@ from gpuori.formats.source import STANDARD_STREAM, PathLike
 @contextmanager
 def open_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:
     """A binary stream to `path`, compressed if its extension says so, or to standard output for `-`."""
-    to_stdout = os.fspath(path) == STANDARD_STREAM
+    with open_outputs([path], inputs, blocked=False) as (stream,):
+        yield stream
+
+
+@contextmanager
+def open_outputs(
+    paths: Sequence[PathLike], inputs: Iterable[PathLike | None] = (), blocked: bool = True
+) -> Iterator[list[BinaryIO]]:
+    """No file replaces an earlier one until all are complete.
+
+    With `blocked`, gzip is written as bgzip writes it, which is slower, and which tabix can index.
+    """
+    inputs, targets = list(inputs), [os.path.realpath(path) for path in paths]
+    for path, target in zip(paths, targets, strict=True):
+        if targets.count(target) > 1:
+            raise OutputError(f"{path} is named twice as an output")
     try:
-        if to_stdout:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-        elif is_stream(path):
-            with open(path, "ab") as stream:
-                yield stream
-        else:
-            if os.fspath(path).endswith(os.sep):
-                raise OutputError(f"cannot write {path}: name a file, not a folder")
-            _refuse_overwriting(path, inputs)
-            with _replacing(Path(path)) as draft, xopen(draft, "wb", threads=0) as stream:
-                yield stream
+        with ExitStack() as renames, ExitStack() as files:
+            streams = []
+            for path in paths:
+                with _naming([path]):
+                    streams.append(files.enter_context(_open(path, inputs, blocked, renames)))
+            yield streams
+    except OSError:
+        with _naming(paths):
+            raise
+
+
+@contextmanager
+def _naming(paths: Iterable[PathLike]) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise OutputError(f"cannot write {'standard output' if to_stdout else path}: {error.strerror}") from error
+        names = " or ".join("standard output" if os.fspath(path) == STANDARD_STREAM else str(path) for path in paths)
+        raise OutputError(f"cannot write {names}: {error.strerror}") from error
+
+
+@contextmanager
+def _open(path: PathLike, inputs: list[PathLike | None], blocked: bool, renames: ExitStack) -> Iterator[BinaryIO]:
+    if os.fspath(path) == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif is_stream(path):
+        with open(path, "ab") as stream:
+            yield stream
+    else:
+        if os.fspath(path).endswith(os.sep):
+            raise OutputError(f"cannot write {path}: name a file, not a folder")
+        _refuse_overwriting(path, inputs)
+        with _compressing(renames.enter_context(_replacing(Path(path))), blocked) as packed:
+            yield packed
+
+
+def _compressing(path: Path, blocked: bool) -> AbstractContextManager[BinaryIO]:
+    if not (blocked and path.suffix in (".gz", ".bgz")):
+        return xopen(path, "wb", threads=0)
+    from Bio.bgzf import BgzfWriter
+
+    return cast(BinaryIO, BgzfWriter(path))
 
 
 def is_stream(path: PathLike) -> bool:
@@ -59,7 +102,7 @@ def _replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
-    draft = target.with_name(f".gpuori-{secrets.token_hex(6)}.partial{path.suffix}")
+    draft = target.with_name(f".gpuori-{secrets.token_hex(6)}.partial{path.suffix.lower()}")
     try:
         yield draft
         if target.exists():

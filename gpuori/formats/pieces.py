@@ -55,18 +55,18 @@ def whole_records(pieces: Iterable[Piece]) -> Iterator[tuple[str, Codes]]:
         yield name, np.concatenate(parts)
 
 
-def encode_bases(bases: str | bytes, name: str) -> Codes:
-    """Codes of bare sequence, which may hold white space."""
+def encode_bases(bases: str | bytes, name: str, keep_letters: bool = False) -> Codes:
+    """Codes of bare sequence, which may hold white space; or its letters, once they are checked."""
     text = bases.encode() if isinstance(bases, str) else bases
     letters = np.frombuffer(text.translate(None, b" \t\r\n"), np.uint8)
     codes: Codes = CODE_OF_BYTE[letters]
     if codes.max(initial=0) > UNKNOWN:
         character = chr(letters[np.argmax(codes > UNKNOWN)])
         raise InputError(f"sequence {name!r}: {character!a} is not a base")
-    return codes
+    return letters if keep_letters else codes
 
 
-def read_sequences(sequences: Mapping[str, str | bytes]) -> Iterator[Piece]:
+def read_sequences(sequences: Mapping[str, str | bytes], letters: bool = False) -> Iterator[Piece]:
     for name, bases in sequences.items():
         if not isinstance(name, str) or name.split() != [name]:
             raise InputError(f"{name!r} cannot name a sequence: a name is one word")
@@ -74,4 +74,4 @@ def read_sequences(sequences: Mapping[str, str | bytes]) -> Iterator[Piece]:
             raise InputError(f"sequence {name!r} is a {type(bases).__name__}; pass str or bytes")
         yield record_opening(name)
         for start in range(0, len(bases), PIECE_SIZE):
-            yield Piece(encode_bases(bases[start : start + PIECE_SIZE], name))
+            yield Piece(encode_bases(bases[start : start + PIECE_SIZE], name, letters))

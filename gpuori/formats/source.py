@@ -1,5 +1,6 @@
 """Opening an input: a file, a pipe or standard input, compressed or not."""
 
+import codecs
 import os
 import stat
 import sys
@@ -15,6 +16,7 @@ from gpuori.errors import InputError
 PathLike = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
+_PADDING = codecs.BOM_UTF8 + b" \t\r\n"
 
 # The empty block that ends every BGZF file (SAM specification, section 4.1.2).
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -35,6 +37,7 @@ class Source:
     def __init__(self, raw: BufferedReader, label: str) -> None:
         self.label = label
         self._raw = raw
+        self._peeked = b""
         status = os.fstat(raw.fileno())
         self._size = status.st_size if stat.S_ISREG(status.st_mode) else 0
         self._stream = cast(BufferedIOBase, xopen(raw, "rb", threads=0))
@@ -49,14 +52,28 @@ class Source:
         if head[:4] == _BGZF_END[:4] and head[12:] == _BGZF_END[12:16] and tail != _BGZF_END:
             raise InputError(f"{self.label}: the archive is truncated (it lacks bgzip's end-of-file block)")
 
-    def read(self, size: int = -1) -> bytes:
+    def opens_with(self, word: bytes) -> bool:
+        """After any byte-order mark and white space. What is looked at is still there to be read."""
         with self._reading():
-            return self._stream.read(size)
+            while len(self._peeked.lstrip(_PADDING)) < len(word) and len(self._peeked) < 1 << 16:
+                if not (block := self._stream.read1(4096)):
+                    break
+                self._peeked += block
+        return self._peeked.lstrip(_PADDING).startswith(word)
+
+    def read(self, size: int = -1) -> bytes:
+        peeked = self._take_peeked(size if size >= 0 else len(self._peeked))
+        with self._reading():
+            return peeked + self._stream.read(max(size - len(peeked), -1))
+
+    def _take_peeked(self, most: int) -> bytes:
+        taken, self._peeked = self._peeked[:most], self._peeked[most:]
+        return taken
 
     def read_some(self, most: int) -> bytes:
         """What has arrived. Waiting for a full block from a stalled pipe would also hold up Ctrl-C."""
         with self._reading():
-            return self._stream.read1(most)
+            return self._take_peeked(most) or self._stream.read1(most)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gpuori.errors import OutputError, UsageError, needing
 from gpuori.formats.decimal_kernel import LONGEST, write_row
-from gpuori.formats.output import is_stream, open_output
+from gpuori.formats.output import is_stream, open_output, open_outputs
 from gpuori.formats.source import STANDARD_STREAM, PathLike
 
 ROW_LABELS = ("record", "start", "end")
@@ -51,6 +51,11 @@ def text_cell(text: str) -> str:
     """A spreadsheet would run a cell that opens like a formula, and a quote would swallow the cells after it."""
     text = f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
     return '"' + text.replace('"', '""') + '"' if '"' in text else text
+
+
+def readable(name: str) -> str:
+    """For formats that hold only Unicode: a name's bytes that are not UTF-8 are spelt out."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _labels(block: Block) -> list[bytes]:
@@ -107,11 +112,7 @@ def _write_tsv(blocks: Iterable[Block], path: PathLike, columns: list[str], rows
 def _write_npy(blocks: Iterable[Block], path: PathLike, columns: list[str], rows: int, inputs: list[PathLike]) -> None:
     """A plain matrix, which any NumPy can map into memory. Its labels go in two files beside it."""
     stem = os.fspath(path)[: -len(".npy")]
-    with (
-        open_output(f"{stem}.columns.txt", inputs) as names,
-        open_output(f"{stem}.rows.tsv", inputs) as labels,
-        open_output(path, inputs) as matrix,
-    ):
+    with open_outputs([path, f"{stem}.columns.txt", f"{stem}.rows.tsv"], inputs) as (matrix, names, labels):
         _require_room(path, rows * (4 * len(columns) + 30))
         names.write("".join(f"{name}\n" for name in columns).encode())
         labels.write(text_line(*ROW_LABELS))
@@ -120,9 +121,6 @@ def _write_npy(blocks: Iterable[Block], path: PathLike, columns: list[str], rows
         for block in blocks:
             matrix.write(block.values.data)
             labels.write(b"".join(label + b"\n" for label in _labels(block)))
-        # A full disk has to show now, before any of the three replaces an earlier file.
-        names.flush()
-        labels.flush()
 
 
 def _write_parquet(
@@ -156,16 +154,14 @@ def _column_groups(blocks: Iterable[Block], columns: int, group_rows: int) -> It
     values, spans = np.empty((columns, group_rows), np.float32), np.empty((2, group_rows), np.int64)
     records: list[str] = []
     for block in blocks:
-        readable = {
-            name: name.encode(errors="surrogateescape").decode(errors="backslashreplace") for name in set(block.records)
-        }
+        names = {name: readable(name) for name in set(block.records)}
         done = 0
         while done < len(block.records):
             count = min(group_rows - len(records), len(block.records) - done)
             source, target = slice(done, done + count), slice(len(records), len(records) + count)
             values[:, target] = block.values[source].T
             spans[:, target] = block.starts[source], block.ends[source]
-            records += map(readable.__getitem__, block.records[source])
+            records += map(names.__getitem__, block.records[source])
             done += count
             if len(records) == group_rows:
                 yield [records, *spans, *values]

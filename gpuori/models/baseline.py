@@ -22,6 +22,11 @@ class Baseline:
         check_array("curve", self.curve, np.float64, (len(CURVE_THRESHOLDS), 2), (0, 1))
         require(0 <= self.calls_per_mb <= 1e6, "calls_per_mb is out of range")
 
+    @property
+    def base_shares(self) -> NDArray[np.float64]:
+        counts: NDArray[np.float64] = self.composition.reshape(4, -1).sum(axis=1) + 1e-9
+        return counts / float(counts.sum())
+
     def precision_and_recall(self, min_score: float) -> tuple[float, float]:
         precision, recall = (float(np.interp(min_score, CURVE_THRESHOLDS, figures)) for figures in self.curve.T)
         return precision, recall

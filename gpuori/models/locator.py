@@ -23,6 +23,7 @@ HALF_CORE = 8  # A core is its centre base and this many on each side.
 SITE_RADIUS = 25  # A site is the best match within this distance.
 MAX_MOTIFS = 8
 READOUT_COUNT = 8
+READOUT_UNIT = 64  # The first readout is the first motif's match, with this much for a log-odds of one.
 MAX_READOUT_WEIGHT = 32767 // MOTIF_STEPS
 FILL_BITS = 15
 TREE_SPLITS, TREE_LEAVES = 7, 8
@@ -136,6 +137,14 @@ class Locator:
         require(len(self.features.readouts) == len(self.motifs), "the readouts do not match the motifs")
         require(len(self.scorer.weights) == len(self.features), "the scorer does not match the features")
         check_call_defaults(self.min_score, self.min_distance)
+
+    @property
+    def motif_frequencies(self) -> NDArray[np.float64]:
+        """[column, base] of the discovered motif. A column's log-odds are split between the steps on its two sides."""
+        match = self.features.readouts[0, :, :4, :4, 0] / READOUT_UNIT
+        log_odds = np.pad(match[:, :, 0], ((0, 1), (0, 0))) + np.pad(match[:, 0], ((1, 0), (0, 0)))
+        odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True)) * self.baseline.base_shares
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     @property
     def method(self) -> str:

@@ -7,8 +7,24 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from gpuori.backends.interface import GUARD, WORD, Batch
-from gpuori.bases import UNKNOWN
+from gpuori.bases import UNKNOWN, Codes
+from gpuori.errors import InputError
 from gpuori.formats.pieces import Piece
+
+
+def _guarded(parts: list[Codes]) -> Codes:
+    guards = np.full(GUARD + -sum(map(len, parts)) % WORD, UNKNOWN, np.uint8)
+    return np.concatenate([guards[:GUARD], *parts, guards])
+
+
+def cut_out(batch: Batch, low: int, high: int) -> tuple[Batch, int]:
+    """A stretch of a batch as a batch of its own, and what to add to an index to go from the first to the second."""
+    low, high = max(low, 0), min(high, len(batch.codes))
+    first, last = np.maximum(batch.record_at(np.array([low, high - 1])), 0)
+    records, shift = slice(first, last + 1), GUARD - low
+    starts, ends = (np.clip(bounds[records], low, high) + shift for bounds in (batch.starts, batch.ends))
+    labels = batch.offsets[records] - shift, batch.circles[records], batch.names[records]
+    return Batch(_guarded([batch.codes[low:high]]), starts, ends, *labels, range(GUARD, high + shift)), shift
 
 
 class Batcher:
@@ -17,9 +33,8 @@ class Batcher:
     Positions here count codes from the start of the stream.
     """
 
-    def __init__(self, size: int, margin: int, shortest: int = 0, offset: int = 0) -> None:
-        """`offset` is the coordinate of a record's first base, which for a region is not 0."""
-        self._offset = offset
+    def __init__(self, size: int, margin: int, shortest: int = 0) -> None:
+        self.offset = 0  # The coordinate of a record's first base, which for a region is not 0.
         self.size = size
         self.margin = margin
         self.records = 0
@@ -61,8 +76,7 @@ class Batcher:
         low, high = max(owned_start - self.margin, 0), min(owned_stop + self.margin, self._read)
         self._forget_before(low)
         parts = [piece.codes[max(low - at, 0) : high - at] for at, piece in self._pieces if at < high]
-        guards = np.full(GUARD + (low - high) % WORD, UNKNOWN, np.uint8)
-        codes = np.concatenate([guards[:GUARD], *parts, guards])
+        codes = _guarded(parts)
 
         count = bisect_right(self._starts, high)
         starts = np.array(self._starts[:count], np.int64)
@@ -70,7 +84,7 @@ class Batcher:
         shift = GUARD - low
         owned = range(owned_start + shift, owned_stop + shift)
         spans = np.maximum(starts, low) + shift, ends + shift
-        offsets = self._offset - starts - shift
+        offsets = self.offset - starts - shift
         return Batch(codes, *spans, offsets, np.zeros(count, np.int64), self._names[:count], owned)
 
     def _forget_before(self, position: int) -> None:
@@ -78,3 +92,9 @@ class Batcher:
             self._pieces.popleft()
         current = max(bisect_right(self._starts, position) - 1, 0)
         del self._starts[:current], self._names[:current]
+
+
+def as_one_batch(pieces: Iterable[Piece]) -> Batch:
+    for batch in Batcher(size=1 << 62, margin=0).batches(pieces):
+        return batch
+    raise InputError("the genome has no sequences")

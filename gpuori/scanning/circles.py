@@ -1,33 +1,26 @@
 """Circular records. Each is scanned as a line that runs on into its own start, and the calls are folded back."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpuori.backends.interface import Batch
 from gpuori.bases import Codes
 from gpuori.formats.bed import Call
-from gpuori.formats.genome import as_names
 from gpuori.formats.pieces import Piece, by_record, record_opening
 
 
 class Circles:
     """With two margins of extension, each base has one copy with a full margin on both sides. Its calls are kept."""
 
-    def __init__(self, which: bool | Collection[str], margin: int, shortest: int) -> None:
-        self._all = which is True
-        self.names = as_names(() if isinstance(which, bool) else which)
+    def __init__(self, names: Container[str], margin: int, shortest: int) -> None:
+        self._names = names
         self._margin = margin
         self._shortest = shortest
         self._lengths: dict[str, int] = {}
         self.added_bases = 0
-
-    def __contains__(self, name: object) -> bool:
-        return self._all or name in self.names
-
-    def __bool__(self) -> bool:
-        return self._all or bool(self.names)
 
     def unroll(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         name, length = "", 0
@@ -44,7 +37,7 @@ class Circles:
         yield from self._close(name, head, length)
 
     def _close(self, name: str, head: list[Codes], length: int) -> Iterator[Piece]:
-        if name in self:
+        if name in self._names:
             self._lengths[name] = length
             if length >= self._shortest:
                 self.added_bases += 2 * self._margin
@@ -58,9 +51,18 @@ class Circles:
         """
         batch.circles[:] = [self._lengths.get(name, 0) for name in batch.names]
 
+    def fold_positions(
+        self, batch: Batch, records: NDArray[np.intp], positions: NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        """Onto the circle, or -1 for the copies that are not kept. For a batch that has been marked."""
+        is_circle = np.array([name in self._names for name in batch.names])[records]
+        turns = np.where(batch.circles > 0, batch.circles, 1 << 60)[records]
+        kept = ~is_circle | ((self._margin <= positions) & (positions < self._margin + turns))
+        return np.where(kept, positions % turns, -1)
+
     def fold(self, calls: Iterable[Call]) -> Iterator[Call]:
         for name, group in groupby(calls, lambda call: call.chrom):
-            if name not in self:
+            if name not in self._names:
                 yield from group
                 continue
             unrolled, length = list(group), self._lengths[name]

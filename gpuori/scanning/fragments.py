@@ -15,6 +15,7 @@ from gpuori.models.windowed import WindowModel, WindowScorer
 from gpuori.scanning.batching import Batcher
 from gpuori.scanning.encoding import Encoder
 from gpuori.scanning.finders import Finder, MotifFinder, finder_of
+from gpuori.scanning.memory import score_batch
 from gpuori.scanning.parallel import map_in_order
 from gpuori.scanning.peaks import core_centres
 from gpuori.scanning.repeats import LEAST_REPEAT, mask_repeats
@@ -31,14 +32,12 @@ def fragment_probabilities(model: Model, backend: Backend[Any], sequences: Seque
 
 def whole_scores(scorer: WindowScorer, backend: Backend[Any], sequences: Sequence[Codes]) -> Scores:
     both, encoder = [*sequences, *map(reverse_complement, sequences)], Encoder(scorer.plan, backend)
-    rows = max(backend.pass_bytes // scorer.stack.bytes_per_row, 1)
 
-    def score(first: int) -> Scores:
-        return backend.score_stack(encoder.matrix(both[first : first + rows]), scorer.stack)
+    def score(part: slice) -> Scores:
+        return backend.score_stack(encoder.matrix(both[part]), scorer.stack)
 
-    return _over_strands(
-        *np.split(np.concatenate([*map_in_order(score, range(0, len(both), rows), backend.workers)]), 2)
-    )
+    scores = np.concatenate([*map_in_order(score, backend.passes(len(both), scorer), backend.workers)])
+    return _over_strands(*np.split(scores, 2))
 
 
 def best_scores(finder: Finder, backend: Backend[Any], sequences: Sequence[Codes]) -> Scores:
@@ -56,7 +55,7 @@ def _over_strands(one: Scores, other: Scores) -> Scores:
 def _best_forward(finder: Finder, backend: Backend[Any], sequences: Sequence[Codes]) -> Scores:
     def score(batch: Batch) -> tuple[NDArray[np.intp], Scores]:
         mask_repeats(batch.codes)
-        sites, scores = finder.score(backend, batch)
+        sites, scores = score_batch(finder, backend, batch)
         centres = core_centres(sites, finder.shapes)
         own = (batch.owned.start <= centres) & (centres < batch.owned.stop)
         return int(batch.names[0]) + batch.record_at(centres[own]), scores[own]

@@ -7,22 +7,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuori.backends.interface import Backend, Batch
+from gpuori.backends.interface import Backend, Batch, Sites
+from gpuori.bases import UNKNOWN
 from gpuori.errors import SpeciesWarning, UsageError
 from gpuori.formats.bed import Call
-from gpuori.formats.genome import GenomeReader, Sequences
+from gpuori.formats.genome import GenomeReader, Sequences, started
 from gpuori.formats.region import Region
-from gpuori.models.calibration import Calibration
+from gpuori.models.calibration import Calibration, Scores
 from gpuori.models.checks import MAX_DISTANCE
 from gpuori.models.file import Model
 from gpuori.models.locator import Locator
 from gpuori.scanning.batching import Batcher
 from gpuori.scanning.circles import Circles
 from gpuori.scanning.finders import finder_of
+from gpuori.scanning.memory import score_batch
 from gpuori.scanning.parallel import map_in_order
-from gpuori.scanning.peaks import find_peaks, make_calls
+from gpuori.scanning.peaks import core_centres, find_peaks, make_calls
 from gpuori.scanning.repeats import LEAST_REPEAT, mask_repeats
 from gpuori.scanning.species import count_words, describe_mismatch
+from gpuori.scanning.track import TrackBuilder
 
 # Told the bases read so far, and their share of the input where that is known.
 ScanProgress = Callable[[int, float | None], None]
@@ -45,7 +48,10 @@ class Scan(Iterator[Call]):
         region: Region | None = None,
         circular: bool | Collection[str] = False,
         progress: ScanProgress | None = None,
+        track: TrackBuilder | None = None,
+        warn: bool = True,
     ) -> None:
+        """Without `warn`, a genome of another species shows in `species_warning` alone."""
         self.model = model
         self.device = backend.device
         self.min_score = model.min_score if min_score is None else min_score
@@ -60,17 +66,19 @@ class Scan(Iterator[Call]):
         self._finder = finder = finder_of(model, step)
         self._as_trained = self.min_distance == model.min_distance and step is None
         self._backend = backend
-        self._region = region
+        self.region = region
+        self.track = track
+        self.species_warning: str | None = None
+        self._warn = warn
         self._progress = progress
         self._best: Call | None = None
         self._words = count_words(np.empty(0, np.uint8), 1)
         # From a call's start to its site, on to the furthest rival, and on to the last base that the rival sees.
         margin = int(finder.shapes.extents.max()) + self.min_distance + finder.reach + LEAST_REPEAT
-        self._circles = Circles(circular, margin, finder.shortest)
-        # On a circle, a region's context may lie at the record's other end.
-        to_read = Region(region.name) if region and region.name in self._circles else region
-        self._reader = GenomeReader(genome, to_read, margin, expected=self._circles.names)
-        self._batcher = Batcher(finder.batch_size(backend), margin, finder.shortest, self._reader.offset)
+        self._reader = GenomeReader(genome, region, margin, circular)
+        self.circles = self._reader.circles
+        self._circles = Circles(self.circles, margin, finder.shortest)
+        self._batcher = Batcher(finder.batch_size(backend), margin, finder.shortest)
         self._calls = self._run()
 
     @property
@@ -100,7 +108,7 @@ class Scan(Iterator[Call]):
         self._calls.close()
 
     def _run(self) -> Generator[Call, None, None]:
-        region, model = self._region, self.model
+        region, model = self.region, self.model
         default_calls = 0
         for call in self._circles.fold(self._peaks()):
             default_calls += call.probability >= model.min_score
@@ -113,14 +121,17 @@ class Scan(Iterator[Call]):
                 yield call
         if region:
             region.check_start(self._reader.offset + self.bases)
-        comparable = self._as_trained and not self._circles
+        comparable = self._as_trained and not self.circles
         # What was added to the circles repeats their own sequence, and is no further evidence.
         words = self._words * self.bases / max(self._batcher.bases, 1)
-        if mismatch := describe_mismatch(model, words, default_calls if comparable else None):
-            warnings.warn(mismatch, SpeciesWarning, stacklevel=3)
+        self.species_warning = describe_mismatch(model, words, default_calls if comparable else None)
+        if self.species_warning and self._warn:
+            warnings.warn(self.species_warning, SpeciesWarning, stacklevel=3)
 
     def _peaks(self) -> Iterator[Call]:
-        pieces = self._circles.unroll(self._reader) if self._circles else self._reader
+        pieces = started(self._reader)
+        pieces = self._circles.unroll(pieces) if self.circles else pieces
+        self._batcher.offset = self._reader.offset
         for peaks, words in map_in_order(
             self._scan_batch, enumerate(self._batcher.batches(pieces)), self._backend.workers
         ):
@@ -132,17 +143,27 @@ class Scan(Iterator[Call]):
     def _scan_batch(self, numbered: tuple[int, Batch]) -> tuple[list[Call], NDArray[np.float64]]:
         (number, batch), shapes = numbered, self._finder.shapes
         mask_repeats(batch.codes)
-        if self._circles:
+        if self.circles:
             self._circles.mark(batch)
-        sites, scores = self._finder.score(self._backend, batch)
+        sites, scores = score_batch(self._finder, self._backend, batch)
+        if self.track:
+            self._add_to_track(self.track, batch, sites, scores)
         if self.bases > 2 * SMALL_INPUT:
             # Only a better site can suppress another, so those under both thresholds play no part.
             good = self.calibration.probabilities(scores) >= min(self.min_score, self.model.min_score)
             sites, scores = sites[good], scores[good]
-        peaks = find_peaks(batch, sites, scores, shapes, self.min_distance, self._circles)
+        peaks = find_peaks(batch, sites, scores, shapes, self.min_distance, self.circles)
         calls = make_calls(batch, sites[peaks], scores[peaks], shapes, self.calibration)
         # The composition settles early, so later batches are sampled ever more thinly, out of step with codons.
         return calls, count_words(batch.codes[batch.owned.start : batch.owned.stop], min(1 + 6 * number, 301))
+
+    def _add_to_track(self, track: TrackBuilder, batch: Batch, sites: Sites, scores: Scores) -> None:
+        centres, region = core_centres(sites, self._finder.shapes), self.region or Region("")
+        records = batch.record_at(centres)
+        positions = self._circles.fold_positions(batch, records, centres + batch.offsets[records])
+        kept = (batch.owned.start <= centres) & (centres < batch.owned.stop) & (batch.codes[centres] != UNKNOWN)
+        kept &= (region.start <= positions) & (positions < region.end)
+        track.add(batch.names, records[kept], positions[kept], self.calibration.probabilities(scores[kept]))
 
 
 def _check_step(model: Model, step: int | None) -> None:

@@ -10,10 +10,11 @@ from gpuori.backends.cpu import CpuBackend, HostBatch
 from gpuori.backends.interface import Batch, Sites, split_sites
 from gpuori.formats.genome import GenomeReader
 from gpuori.models.locator import HALF_WIDTH, SiteFeatures
+from gpuori.scanning.batching import as_one_batch
 from gpuori.scanning.repeats import mask_repeats
 from gpuori.training import synthetic
 from gpuori.training.examples import Examples
-from gpuori.training.labelled import Spans, as_one_batch
+from gpuori.training.labelled import Spans
 from gpuori.training.sites import site_bases
 
 FRAGMENT_LENGTHS = ((100, 600), (300, 6000))  # like cloned inserts, and like a poor assembly's contigs

@@ -16,7 +16,7 @@ from gpuori.formats.bed import Interval, check_fit, read_intervals
 from gpuori.formats.genome import GenomeReader, Sequences, as_names
 from gpuori.formats.pieces import Piece
 from gpuori.formats.source import PathLike, label_of
-from gpuori.scanning.batching import Batcher
+from gpuori.scanning.batching import as_one_batch
 
 MAX_BASES = 500_000_000
 
@@ -88,12 +88,6 @@ def read_labelled(
     if strangers := [name for name in exclude if name not in records]:
         raise InputError(f"cannot exclude {sample_of(strangers)}: the genome has {sample_of(records)}")
     return LabelledGenome(records, known, ignored).only(records.keys() - exclude)
-
-
-def as_one_batch(pieces: Iterable[Piece]) -> Batch:
-    for batch in Batcher(size=1 << 62, margin=0).batches(pieces):
-        return batch
-    raise InputError("the genome has no sequences")
 
 
 def _within_limit(pieces: Iterable[Piece]) -> Iterator[Piece]:

@@ -10,7 +10,16 @@ from gpuori.backends.cpu import CpuBackend, HostBatch
 from gpuori.backends.interface import Sites, split_sites
 from gpuori.bases import COMPLEMENT, A, Codes, T
 from gpuori.features.tracks import RUN_REACH, Track, reach_of
-from gpuori.models.locator import HALF_CORE, HALF_WIDTH, MAX_CONTEXT, MOTIF_STEPS, MOTIF_WIDTH, READOUT_COUNT, Motifs
+from gpuori.models.locator import (
+    HALF_CORE,
+    HALF_WIDTH,
+    MAX_CONTEXT,
+    MOTIF_STEPS,
+    MOTIF_WIDTH,
+    READOUT_COUNT,
+    READOUT_UNIT,
+    Motifs,
+)
 from gpuori.training.discovery import information
 from gpuori.training.examples import by_pair
 from gpuori.training.motif_kernel import Matrix
@@ -23,7 +32,6 @@ SITE_RATES = (0.003, 0.001)
 AT_RICH = np.hanning(MOTIF_WIDTH + 4)[2:-2, None] * np.array([0.1, -0.43, -0.43, 0.31])
 
 _CANDIDATE_SHARE = 0.03  # Of positions; penalties are scaled so that these fit in a byte.
-READOUT_UNIT = 64  # per unit of log-odds
 
 BIN_EDGES = (10, 27, 50, 75, 100, 150, 220, 300, 450, 700, 1000)
 BIN_TRACKS = (

@@ -12,7 +12,7 @@ import re
 import subprocess
 import tempfile
 import threading
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -26,11 +26,28 @@ _mprotect = ctypes.CDLL(None).mprotect
 _mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
 
 downloads = []  # The size in bytes of each copy to the host.
+launches = []  # The device of each.
+# Its GPUs: what each says is free, and the largest allocation that succeeds.
+machine = SimpleNamespace(free=[1 << 36], largest=1 << 36)
+_current = threading.local()
+
+
+def current_device():
+    return getattr(_current, "device", 0)
+
+
+@contextmanager
+def on_device(number):
+    before, _current.device = current_device(), number
+    try:
+        yield
+    finally:
+        _current.device = before
 
 
 class DeviceArray:
-    def __init__(self, memory):
-        self.memory = memory
+    def __init__(self, memory, device):
+        self.memory, self.device = memory, device
         self.shape, self.dtype = memory.shape, memory.dtype
 
     def __len__(self):
@@ -38,7 +55,7 @@ class DeviceArray:
 
     def __getitem__(self, part):
         assert isinstance(part, slice)
-        return DeviceArray(self.memory[part])
+        return DeviceArray(self.memory[part], self.device)
 
     def set(self, array, stream=None):
         assert (array.shape, array.dtype) == (self.shape, self.dtype)
@@ -54,17 +71,19 @@ class DeviceArray:
 
 def empty(shape, dtype):
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    if size > machine.largest:
+        raise MemoryError(f"Out of memory allocating {size:,} bytes")
     usable = -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
     pages = np.frombuffer(mmap.mmap(-1, usable + mmap.PAGESIZE), np.uint8)
     assert _mprotect(pages.ctypes.data + usable, mmap.PAGESIZE, 0) == 0
     pages[:usable] = POISON
-    return DeviceArray(pages[usable - size : usable].view(dtype).reshape(shape))
+    return DeviceArray(pages[usable - size : usable].view(dtype).reshape(shape), current_device())
 
 
 def asarray(array):
-    on_device = empty(array.shape, array.dtype)
-    on_device.set(array)
-    return on_device
+    copy = empty(array.shape, array.dtype)
+    copy.set(array)
+    return copy
 
 
 def zeros(shape, dtype):
@@ -73,6 +92,7 @@ def zeros(shape, dtype):
 
 def matmul(first, second):
     assert first.dtype == second.dtype
+    assert first.device == second.device == current_device()
     return asarray(first.memory @ second.memory)
 
 
@@ -97,6 +117,7 @@ class RawKernel:
     def __call__(self, grid, block, args):
         (blocks,), (threads,) = grid, block
         assert blocks > 0
+        launches.append(current_device())
         values = [np.array(_as_argument(value)) for value in args]
         addresses = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
         sizes = (ctypes.c_int * len(values))(*(value.nbytes for value in values))
@@ -109,6 +130,7 @@ def _as_argument(value):
     if isinstance(value, np.generic):
         return value
     assert value.memory.flags.c_contiguous
+    assert value.device == current_device()
     return np.uintp(value.memory.ctypes.data)
 
 
@@ -120,10 +142,23 @@ class Stream(nullcontext):
         pass
 
 
-cuda = SimpleNamespace(
-    Device=nullcontext, Stream=Stream, get_current_stream=Stream, runtime=SimpleNamespace(getDevice=lambda: 0)
+runtime = SimpleNamespace(
+    deviceSynchronize=lambda: None,
+    getDevice=current_device,
+    getDeviceCount=lambda: len(machine.free),
+    getDeviceProperties=lambda number: {"name": b"stand-in"},
+    memGetInfo=lambda: (machine.free[current_device()],) * 2,
 )
 MODULES = {
-    "cupy": SimpleNamespace(RawKernel=RawKernel, asarray=asarray, cuda=cuda, empty=empty, matmul=matmul, zeros=zeros),
+    "cupy": SimpleNamespace(
+        __version__="0",
+        RawKernel=RawKernel,
+        asarray=asarray,
+        cuda=SimpleNamespace(Device=on_device, Stream=Stream, get_current_stream=Stream, runtime=runtime),
+        empty=empty,
+        get_default_memory_pool=lambda: SimpleNamespace(free_bytes=lambda: 0),
+        matmul=matmul,
+        zeros=zeros,
+    ),
     "cupyx": SimpleNamespace(empty_pinned=np.empty),
 }

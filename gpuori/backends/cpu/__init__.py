@@ -14,7 +14,7 @@ from gpuori.backends.cpu.encoder import encode_windows
 from gpuori.backends.cpu.motifs import find_sites, lookup_tables
 from gpuori.backends.cpu.scorer import score_sites
 from gpuori.backends.cpu.tracks import mark_tracks
-from gpuori.backends.interface import Backend, Batch, Indices, Sites, window_plan
+from gpuori.backends.interface import SITE_SHIFT, Backend, Batch, Indices, Sites, window_plan
 from gpuori.features.plan import EncodingPlan
 from gpuori.models.calibration import logistic
 from gpuori.models.classifiers import Forest, Layer, Member, Rows
@@ -58,8 +58,13 @@ class CpuBackend(Backend[HostBatch]):
     def measure(self, loaded: HostBatch, sites: Sites, features: SiteFeatures) -> NDArray[np.int16]:
         batch = loaded.batch
         values = np.empty((len(features), len(sites)), np.int16)
+        positions = sites >> SITE_SHIFT
+        records = batch.record_at(positions)
+        horizons = batch.horizons[records]
+        starts = np.maximum(batch.starts[records], positions - horizons)
+        ends = np.minimum(batch.ends[records], positions + horizons)
         measure_sites(
-            batch.codes, batch.starts, batch.ends, batch.horizons, *loaded.tracks, sites,
+            batch.codes, starts, ends, *loaded.tracks, sites,
             readouts_by_strand(features), features.edges,
             window_plan(features), features.windows, features.fills, values,
         )  # fmt: skip
@@ -103,7 +108,8 @@ class CpuBackend(Backend[HostBatch]):
 def _run_encoder(
     batch: Batch, starts: Indices, ends: Indices, plan: EncodingPlan, values: NDArray[np.float32], sums: Indices
 ) -> None:
+    first = starts.min()
     encode_windows(
-        batch.codes, starts, ends, plan.shapes, plan.tables, plan.count_cells,
+        batch.codes[first : ends.max()], starts - first, ends - first, plan.shapes, plan.tables, plan.count_cells,
         plan.scalers, plan.scaler_weights, plan.terms, plan.runs, plan.weights, values, sums,
     )  # fmt: skip

@@ -28,7 +28,6 @@ def measure_sites(
     codes: Codes,
     starts: NDArray[np.int64],
     ends: NDArray[np.int64],
-    horizons: NDArray[np.int64],
     bits: NDArray[np.uint64],
     totals: NDArray[np.uint16],
     sites: Sites,
@@ -39,7 +38,10 @@ def measure_sites(
     fills: NDArray[np.int32],
     values: NDArray[np.int16],
 ) -> None:
-    """Fill `values`, [feature, site]. Fastest when sites of one strand come together, in order of position."""
+    """Fill `values`, [feature, site]. Each site sees from its start to its end.
+
+    Fastest when sites of one strand come together, in order of position.
+    """
     sums = np.empty(READOUT_COUNT, np.int16)
     cells = len(edges) * TRACK_COUNT
     running = np.zeros((cells, _GROUP), np.uint16)
@@ -59,11 +61,7 @@ def measure_sites(
             for readout in range(READOUT_COUNT):
                 values[readout, first + size] = sums[readout]
 
-            record = np.searchsorted(starts, position, side="right") - 1
-            start, end = (
-                max(starts[record], position - horizons[record]),
-                min(ends[record], position + horizons[record]),
-            )
+            start, end = starts[first + size], ends[first + size]
             for edge in range(len(edges)):
                 at = min(max(position + edges[edge], start), end)
                 row = (at >> 6) * TRACK_COUNT

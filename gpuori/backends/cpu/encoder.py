@@ -45,8 +45,7 @@ def encode_windows(
     sums: Indices,
 ) -> None:
     """Fill `values`, [window, column]; or, if `sums` has rows, fill that instead, [window, sum]."""
-    origin = starts.min()
-    ahead = _words_ahead(codes[origin : ends.max()])
+    ahead = _words_ahead(codes)
     tallies = np.zeros(shapes[-1, TALLIES_END], np.int64)
     # Counts are kept as floats, exact below 2**24, so that the columns are one multiplication away.
     sources = np.zeros(count_cells + len(tallies), np.float32)
@@ -54,7 +53,7 @@ def encode_windows(
     found, totals = np.empty(len(ahead), np.uint32), np.empty(TABLE_SLACK, np.int64)
     old_start = old_end = 0
     for window in range(len(starts)):
-        start, end = starts[window] - origin, ends[window] - origin
+        start, end = starts[window], ends[window]
         if not (old_start <= start and old_end <= end and start - old_start < old_end - start):
             sources[:] = 0
             tallies[:] = 0

@@ -1,7 +1,8 @@
 """The CUDA backend: launchers for the sources in kernels/. Each batch in progress has a host thread and a stream."""
 
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -14,12 +15,15 @@ from gpuori.backends.cuda.device import Gpu
 from gpuori.backends.cuda.encoder import launch_encoder
 from gpuori.backends.cuda.sources import MOTIF_TILE, SCORER_TILE, TRACK_TILE
 from gpuori.backends.interface import WORD, Backend, Batch, DeviceArray, Indices, window_plan
+from gpuori.errors import SetupError
 from gpuori.features.plan import EncodingPlan
 from gpuori.features.tracks import TRACK_COUNT
 from gpuori.models.classifiers import Forest, Layer, Member
 from gpuori.models.locator import SITE_RADIUS, Motifs, Scorer, SiteFeatures
 
 _SITES_PER_BLOCK = 8
+_BYTES_PER_BASE, _BYTES_PER_SITE = 8, 2048  # on the device, at most: codes, tracks and sites; and a site's features
+_LEAST_SHARE_FREE = 0.1  # A further GPU with less of the first one's free memory would only shrink the batches.
 
 
 @dataclass(eq=False)
@@ -49,9 +53,53 @@ class CudaBackend(Backend[DeviceBatch]):
     pass_bytes = 1 << 30
 
     def __init__(self, threads: int = 1) -> None:
+        self._first, self._own, self._lock = Gpu(), threading.local(), threading.Lock()
+        self._jobs = {self._first: 0}  # in progress, on each GPU that has been started
+        count = self._first.cupy.cuda.runtime.getDeviceCount()
+        self.spare_gpus = [number for number in range(count) if number != self._first.number]
         # With three, one batch uploads while another computes and a third is turned into calls. More share host work.
-        super().__init__(min(max(threads, 3), 6))
-        self.gpu = Gpu()
+        self._workers_per_gpu = min(max(threads // count, 3), 6)
+        super().__init__(count * self._workers_per_gpu)
+        self._fit_to(self._first)
+
+    @property
+    def gpu(self) -> Gpu:
+        return getattr(self._own, "gpu", self._first)
+
+    def describe(self) -> str:
+        cupy = self.gpu.cupy
+        name = cupy.cuda.runtime.getDeviceProperties(self.gpu.number)["name"].decode()
+        others = f" and {len(self.spare_gpus)} more" if self.spare_gpus else ""
+        return f"{name} with {self.gpu.free_bytes / 2**30:.1f} GiB free{others}, CuPy {cupy.__version__}"
+
+    def _fit_to(self, gpu: Gpu) -> None:
+        """A worker's share of the free memory goes in thirds: to its batch, to its features, and to spare."""
+        third = gpu.free_bytes // self._workers_per_gpu // 3
+        self.batch_size = min(self.batch_size, max(third // _BYTES_PER_BASE, 1 << 16))
+        self.sites_per_pass = min(self.sites_per_pass, max(third // _BYTES_PER_SITE, 256))
+        self.pass_bytes, self.block_bytes = min(self.pass_bytes, third), min(self.block_bytes, third)
+
+    @contextmanager
+    def any_device(self) -> Iterator[None]:
+        """The least busy. Starting a GPU takes a while, so a further one starts only once all the others are busy."""
+        with self._lock:
+            while self.spare_gpus and all(self._jobs.values()):
+                with suppress(SetupError):  # It may be full, or reserved for another program.
+                    started = Gpu(self.spare_gpus.pop(0))
+                    if started.free_bytes >= self._first.free_bytes * _LEAST_SHARE_FREE:
+                        self._fit_to(started)
+                        self._jobs[started] = 0
+            self._own.gpu = gpu = min(self._jobs, key=self._jobs.__getitem__)
+            self._jobs[gpu] += 1
+        try:
+            yield
+        finally:
+            del self._own.gpu
+            with self._lock:
+                self._jobs[gpu] -= 1
+
+    def wait(self) -> None:
+        self.gpu.cupy.cuda.get_current_stream().synchronize()
 
     @contextmanager
     def load(self, batch: Batch) -> Iterator[DeviceBatch]:
@@ -121,12 +169,12 @@ class CudaBackend(Backend[DeviceBatch]):
     def empty(self, shape: tuple[int, int]) -> DeviceArray:
         array = self.gpu.cupy.empty(shape, np.float32)
         # The pool may hand back memory that the caller's stream is still using, and other streams will fill this.
-        self.gpu.cupy.cuda.get_current_stream().synchronize()
+        self.wait()
         return array
 
     def copy_in(self, array: NDArray[Any], out: DeviceArray) -> None:
         out.set(array)
-        self.gpu.cupy.cuda.get_current_stream().synchronize()
+        self.wait()
 
     def to_host(self, array: DeviceArray) -> NDArray[Any]:
         return self.gpu.download(array)

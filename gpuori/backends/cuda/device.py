@@ -23,24 +23,26 @@ _IDLE_STREAMS: dict[tuple[type, int], list[Any]] = {}
 
 
 class Gpu:
-    def __init__(self) -> None:
+    def __init__(self, number: int | None = None) -> None:
+        """By default, the calling thread's current device."""
         try:
             import cupy
             import cupyx
 
-            self._id = cupy.cuda.runtime.getDevice()
+            self.number: int = cupy.cuda.runtime.getDevice() if number is None else number
             self._kernels = {
                 name: cupy.RawKernel(source_of(file), name, options=COMPILE_OPTIONS)
                 for name, file in SOURCE_OF_KERNEL.items()
             }
-            for kernel in self._kernels.values():
-                kernel.compile()
+            with cupy.cuda.Device(self.number):
+                self._kernels["mark_tracks"].compile()  # One shows that NVRTC works. The rest wait until they are used.
+                self.free_bytes: int = cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes()
         except Exception as error:  # A missing package, driver, device and NVRTC each fail in their own way.
             reason = str(error).strip().partition("\n")[0]
             raise SetupError(f"CUDA is not available ({reason}). {_ADVICE}") from error
         self.cupy = cupy
         self._empty_pinned = cupyx.empty_pinned
-        self._idle_streams = _IDLE_STREAMS.setdefault((cupy.cuda.Stream, self._id), [])
+        self._idle_streams = _IDLE_STREAMS.setdefault((cupy.cuda.Stream, self.number), [])
         self._constants: dict[int, tuple[NDArray[Any], DeviceArray]] = {}
 
     @contextmanager
@@ -59,7 +61,7 @@ class Gpu:
             on_device.set(pinned, stream)
             return on_device
 
-        with self.cupy.cuda.Device(self._id):
+        with self.cupy.cuda.Device(self.number):
             try:
                 stream = self._idle_streams.pop()
             except IndexError:
@@ -69,7 +71,7 @@ class Gpu:
                     yield upload
                 finally:
                     stream.synchronize()
-            self._idle_streams.append(stream)
+                    self._idle_streams.append(stream)
 
     def download(self, array: DeviceArray) -> NDArray[Any]:
         """Into pinned memory, which is several times faster to fill."""

@@ -1,11 +1,10 @@
 """The CUDA sources as they are compiled. The constants come from Python, so that the backends cannot drift apart."""
 
-from pathlib import Path
-
 from gpuori import bases
 from gpuori.backends import interface
 from gpuori.features import plan, tracks
 from gpuori.models import locator
+from gpuori.resources import KERNELS
 
 BLOCK = 256  # threads, in every kernel
 TRACK_TILE = BLOCK - 10  # words
@@ -31,10 +30,6 @@ SOURCE_OF_KERNEL = {
     "store_probabilities": "classifiers.cu",
 }
 
-_PACKAGE = Path(__file__).parents[2]
-# Inside the package in a wheel, and beside it in a checkout.
-_FOLDER = _PACKAGE / "kernels" if (_PACKAGE / "kernels").is_dir() else _PACKAGE.parent / "kernels"
-
 
 def _constants() -> dict[str, int]:
     constants = {"UNKNOWN": bases.UNKNOWN} | {f"TRACK_{track.name}": track.value for track in tracks.Track}
@@ -46,5 +41,5 @@ def _constants() -> dict[str, int]:
 def source_of(file_name: str) -> str:
     """One self-contained text: CuPy's cache would not notice a change in an included file."""
     constants = "".join(f"[[maybe_unused]] constexpr int {name} = {value};\n" for name, value in _constants().items())
-    files = (f'#line 1 "{name}"\n{(_FOLDER / name).read_text()}' for name in ("common.cuh", file_name))
+    files = (f'#line 1 "{name}"\n{(KERNELS / name).read_text()}' for name in ("common.cuh", file_name))
     return constants + "".join(files)

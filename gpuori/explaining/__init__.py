@@ -1,0 +1,1 @@
+"""Why a site scores as it does, and what edits and variants do to it."""

@@ -1,0 +1,1 @@
+"""`gpuori serve`: a page and a JSON API over the same jobs."""
