@@ -50,8 +50,9 @@ def median_seconds(jobs: dict[str, Callable[[], object]], rounds: int = 5) -> di
     return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
 
 
-def python(*arguments: object) -> bytes:
-    return subprocess.run([sys.executable, *map(str, arguments)], cwd=ROOT, check=True, capture_output=True).stdout
+def python(*arguments: object, **variables: str) -> bytes:
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, cwd=ROOT, env=os.environ | variables, check=True, capture_output=True).stdout
 
 
 def peak_megabytes(*command: object) -> int:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gpuori.api.sets import compare, crossval, train_on_sets
     from gpuori.api.throughput import bench
     from gpuori.api.training import cross_validate, evaluate, train
+    from gpuori.cohort.run import batch
     from gpuori.formats.bed import Call
     from gpuori.formats.predictions import Prediction
     from gpuori.models.file import Model, load_model, save_model
@@ -42,6 +43,7 @@ __all__ = [
     "UsageError",
     "WindowModel",
     "__version__",
+    "batch",
     "bench",
     "column_names",
     "compare",
@@ -72,6 +74,7 @@ _HOMES = {
     "api.sets": ("compare", "crossval", "train_on_sets"),
     "api.throughput": ("bench",),
     "api.training": ("cross_validate", "evaluate", "train"),
+    "cohort.run": ("batch",),
     "formats.bed": ("Call",),
     "formats.predictions": ("Prediction",),
     "models.file": ("Model", "load_model", "save_model"),

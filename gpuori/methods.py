@@ -1,4 +1,4 @@
-"""The names of the methods. Kept apart so that `--help` can show them without loading NumPy."""
+"""The names of the methods, and of other choices. Kept apart so that `--help` can show them without NumPy."""
 
 from gpuori.errors import UsageError
 
@@ -8,6 +8,7 @@ PAPER_CLASSIFIERS = ("svm", "ann", "rf", "gb", "ert")  # yORIpred's five
 FUSION_METHODS = (*PAPER_CLASSIFIERS, "xgboost")
 WINDOW_METHODS = ("yoripred", "sefori", *FUSION_METHODS)
 METHODS = (LOCATOR, *WINDOW_METHODS)
+BATCH_FORMATS = (*(kind + gz for kind in ("bed", "gff3", "tsv", "bedgraph") for gz in ("", ".gz")), "bw", "html")
 SEARCHES = ("quick", "paper")
 
 

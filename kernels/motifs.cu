@@ -6,6 +6,8 @@ constexpr int PER_THREAD = 8;
 constexpr int SCORED = BLOCK * PER_THREAD;
 constexpr int HALO = (SCORED - MOTIF_TILE) / 2;
 constexpr int PAIRS = 25;
+constexpr int QUADS = (SCORED + MOTIF_WIDTH + 3) / 4;
+static_assert(HALO % 4 == 0 && MOTIF_TILE % 4 == 0, "a block must start at a whole quad of codes");
 static_assert(HALO >= SITE_RADIUS, "the halo must hold every rival");
 
 // Whether `own` is the lowest penalty from `before` places back to `after` places on. Of equals, the 5' one wins.
@@ -18,17 +20,19 @@ __device__ inline bool is_minimum(const u32* own, int before, int after, int rev
     return true;
 }
 
-KERNEL find_sites(const u8* __restrict__ codes, int length, const i64* __restrict__ starts,
+KERNEL find_sites(const u32* __restrict__ quads, int length, const i64* __restrict__ starts,
                   const i64* __restrict__ ends, int records, const u32* __restrict__ tables,
                   const u8* __restrict__ limits, int motifs, i64* __restrict__ sites, int* __restrict__ count) {
-    __shared__ u8 pairs[SCORED + MOTIF_WIDTH];
+    __shared__ u32 pair_quads[QUADS];
+    const u8* pairs = (const u8*)pair_quads;
     __shared__ u32 table[HALF_WIDTH * PAIRS];
     __shared__ u32 penalties[SCORED];
     const int first = (int)blockIdx.x * MOTIF_TILE - HALO;
 
-    for (int i = threadIdx.x; i < SCORED + MOTIF_WIDTH; i += BLOCK) {
-        const int at = min(max(first + i, 0), length - 2);
-        pairs[i] = 5 * codes[at] + codes[at + 1];
+    // Four codes a load, and their four pairs at once. A place off the batch reads its guard, which is all unknown.
+    for (int i = threadIdx.x; i < QUADS; i += BLOCK) {
+        const int at = min(max(first / 4 + i, 0), length / 4 - 2);
+        pair_quads[i] = 5 * quads[at] + (quads[at] >> 8 | quads[at + 1] << 24);
     }
     for (int motif = 0; motif < motifs; motif++) {
         for (int i = threadIdx.x; i < HALF_WIDTH * PAIRS; i += BLOCK) table[i] = tables[motif * HALF_WIDTH * PAIRS + i];

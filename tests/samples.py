@@ -143,3 +143,23 @@ def random_window_model(rng, window=120, step=25):
     rounds = tuple(Member(random_network(rng, rng.random((9, width), np.float32)), 2.0, -0.3) for width in (3, 4))
     scorer = WindowScorer.of("all", Stack(bases, rounds))
     return WindowModel("yoripred", scorer, window, step, FRAGMENTS, Calibration(0.7, 0.1), 0.0, 200, Card(), BASELINE)
+
+
+@functools.cache
+def plasmid():
+    """3 kb of the example, with one origin, opened 40 bp from its motif."""
+    middle = max(gpuori.scan({"a": chromosome()[150_000:180_000]}, species="sc"), key=lambda call: call.probability)
+    at = 150_000 + middle.position + 40
+    return chromosome()[at : at + 1500] + chromosome()[at - 1500 : at]
+
+
+def genbank(name, bases, topology="circular", features=""):
+    lines = (
+        f"{at + 1:9} " + " ".join(bases[part : part + 10].lower() for part in range(at, min(at + 60, len(bases)), 10))
+        for at in range(0, len(bases), 60)
+    )
+    return (
+        f"LOCUS       {name:16} {len(bases):11} bp    DNA     {topology:8} SYN 01-JAN-2020\n"
+        "DEFINITION  A test plasmid.\nACCESSION   .\nVERSION     .\n"
+        f"FEATURES             Location/Qualifiers\n{features}ORIGIN\n" + "\n".join(lines) + "\n//\n"
+    )

@@ -28,7 +28,7 @@ def test_nvrtc_compiles_with_no_spills(kernel, architecture):
     from cuda.bindings import nvrtc
 
     _, program = nvrtc.nvrtcCreateProgram(source_of(SOURCE_OF_KERNEL[kernel]).encode(), b"kernel.cu", 0, [], [])
-    options = [*COMPILE_OPTIONS, f"--gpu-architecture={architecture}", "--ptxas-options=-v", "--no-cache"]
+    options = [*COMPILE_OPTIONS, "-ftz=true", f"--gpu-architecture={architecture}", "--ptxas-options=-v", "--no-cache"]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [option.encode() for option in options])
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
     nvrtc.nvrtcGetProgramLog(program, log)

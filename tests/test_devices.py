@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -32,12 +33,28 @@ def test_batches_are_sized_from_free_memory(monkeypatch):
 
 
 @pytest.mark.usefixtures("cuda_on_host")
-@pytest.mark.parametrize(("kind", "bases", "largest"), [("locator", 150_000, 100_000), ("windows", 15_000, 150_000)])
+@pytest.mark.parametrize(("kind", "bases", "largest"), [("locator", 90_000, 110_000), ("windows", 15_000, 400_000)])
 def test_running_out_of_memory_halves_the_batch_with_the_same_results(monkeypatch, kind, bases, largest):
     genome, backend = {"a": chromosome()[:bases]}, CudaBackend()
     monkeypatch.setattr(host_cuda.machine, "largest", largest)
     assert_same_calls(list(Scan(genome, MODELS[kind], backend)), list(gpuori.scan(genome, model=MODELS[kind])))
     assert backend.largest_batch < bases
+
+
+@pytest.mark.usefixtures("cuda_on_host")
+def test_whole_records_survive_a_library_running_out_of_memory_on_the_callers_gpu(monkeypatch):
+    def choosy(first, second):
+        if len(first) > 5:
+            raise RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")
+        return host_cuda.matmul(first, second)
+
+    monkeypatch.setattr(host_cuda.MODULES["cupy"], "matmul", choosy)
+    monkeypatch.setattr(host_cuda.machine, "free", [1 << 36] * 2)
+    model = replace(MODELS["windows"], calibration=None, baseline=None)
+    sequences = [chromosome()[at : at + 100] for at in range(1000, 2000, 100)]
+    with host_cuda.on_device(1):
+        found = [one.probability for one in gpuori.predict(sequences, model=model, device="cuda")]
+    assert found == pytest.approx([one.probability for one in gpuori.predict(sequences, model=model)], abs=1e-5)
 
 
 @pytest.mark.parametrize("kind", MODELS)

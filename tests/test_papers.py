@@ -1,6 +1,7 @@
 """Training and validating the papers' methods, on made-up sets whose origins are richer in A and T."""
 
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -217,6 +218,16 @@ def test_near_identical_sequences_are_grouped_and_others_are_not():
     extra = [mutated, reverse_complement(real[1]), real[2][:50] + random_dna(rng, 250), real[3][100:160]]
     groups = group_similar([encode_bases(bases, "") for bases in real + extra])
     assert (len(set(groups[:60])), list(groups[60:])) == (60, list(groups[:4]))
+
+
+def test_a_bare_repeat_links_only_its_like():
+    sequences = ["A" * 300, "T" * 200, *(chromosome()[at : at + 300] + "A" * 20 for at in (10_000, 20_000))]
+    assert group_similar([encode_bases(bases, "") for bases in sequences]).tolist() == [0, 0, 1, 2]
+
+
+def test_a_killed_worker_is_a_clear_error():
+    with pytest.raises(gpuori.SetupError, match="use fewer threads"):
+        Workers(2).map(os._exit, [1, 1])
 
 
 def test_the_figures_are_scikit_learns():

@@ -9,7 +9,7 @@ from gpuori.methods import BUNDLED_METHODS
 from gpuori.scanning.fragments import fragment_probabilities
 from tests.reference import reverse_complement
 from tests.reference_classifiers import sequence_log_odds
-from tests.samples import EXAMPLE, chromosome, fasta, random_window_model
+from tests.samples import EXAMPLE, chromosome, fasta, random_dna, random_window_model
 
 MODEL = random_window_model(np.random.default_rng(0))
 FRAGMENTS = [chromosome()[20_000 + length : 20_000 + 2 * length] for length in (50, 53, 119, 120, 121, 300, 1777)]
@@ -17,7 +17,7 @@ FRAGMENTS = [chromosome()[20_000 + length : 20_000 + 2 * length] for length in (
 
 def even_odds(log_odds, length):
     blend = np.clip(np.log10(length / 100), 0, 1)
-    return 1 / (1 + np.exp(-((1 - 0.2 * blend) * log_odds + 0.5 - 1.5 * blend)))
+    return 1 / (1 + np.exp(-((1 - 0.2 * blend) * log_odds + 0.5 - 1.5 * blend - np.log(max(length / 1000, 1)))))
 
 
 @pytest.mark.parametrize("from_sets", [False, True])
@@ -54,6 +54,18 @@ def test_every_method_puts_called_origins_above_the_dna_between(method):
         for sequences in ([chromosome()[at - 150 : at + 150] for at in places] for places in (middles, middles - 2500))
     )
     assert np.mean(between) < 0.5 < np.mean(origins)
+
+
+@pytest.mark.parametrize("method", ["locator", "xgboost"])
+def test_length_alone_makes_no_origin(method):
+    rng = np.random.default_rng(0)
+    found = gpuori.predict([random_dna(rng, 100_000) for _ in range(10)], species="sc", method=method)
+    assert np.mean([one.probability for one in found]) < 0.5
+
+
+def test_a_record_whose_gaps_leave_no_window_is_unscored():
+    gapped = "".join("N" if at % 4 == 0 else base for at, base in enumerate(FRAGMENTS[-2]))
+    assert [one.label for one in gpuori.predict([gapped], model=MODEL)] == ["unscored"]
 
 
 def test_the_table(cli, tmp_path):

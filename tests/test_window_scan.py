@@ -36,6 +36,15 @@ def test_classifiers_match_the_reference(backend, make, rows):
     )
 
 
+def test_a_split_at_zero_holds_where_subnormals_count_as_zero(backend):
+    under_zero, rows = np.nextafter(np.float32(0), np.float32(-1)), np.float32([[-1e-9], [0], [1e-9]])
+    forest = Forest(
+        np.int32([3, 3]), np.int32([0, -1, -1] * 2), np.float32([under_zero, 0, 1, -under_zero, 0, 2]), 0.0, True
+    )
+    assert forest.walk.nodes[[0, 3], 1].view(np.float32).tolist() == [-np.finfo(np.float32).tiny, 0]
+    assert backend.to_host(backend.classify(on_device(backend, rows), forest)).tolist() == [0, 1, 3]
+
+
 def test_an_svm_with_huge_weights_is_as_exact(backend):
     svm = samples.random_svm(np.random.default_rng(1), ROWS, weight=2**15)
     assert backend.to_host(backend.classify(on_device(backend, ROWS), svm)) == pytest.approx(

@@ -71,6 +71,8 @@ def _cuda() -> str:
 
 
 def _rapids() -> str:
+    with needing("rapids13", "`--scorer rapids`"):
+        importlib.import_module("cuml")
     _compare_with_cpu("rapids")
     return "cuML, nvForest and XGBoost give the CPU's scores"
 

@@ -1,5 +1,6 @@
 """Whole sequences to classes, as in the papers."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -33,7 +34,7 @@ def predict(
 ) -> Iterator[Prediction]:
     """Classify each record as origin or not, with its probability at even odds. Either strand gives the same answer.
 
-    A record with under 50 known bases has the probability None. `sequences` is a FASTA file, a mapping of names to
+    A record with too few known bases has the probability None. `sequences` is a FASTA file, a mapping of names to
     sequences, or a list of sequences. The default `method` is the species' best on held-out fragments. The other
     arguments are those of `scan`.
     """
@@ -56,4 +57,5 @@ def _classify(records: list[tuple[str, Codes]], model: Model, backend: Backend[A
     scored = [codes for (_, codes), is_scored in zip(records, enough, strict=True) if is_scored]
     probabilities = iter(fragment_probabilities(model, backend, scored).tolist() if scored else ())
     for (name, codes), is_scored in zip(records, enough, strict=True):
-        yield Prediction(name, len(codes), next(probabilities) if is_scored else None)
+        probability = next(probabilities) if is_scored else math.nan
+        yield Prediction(name, len(codes), None if math.isnan(probability) else probability)

@@ -92,6 +92,9 @@ class Backend(ABC, Generic[Loaded]):
         """Inside this, the calling thread's work may go to another of the machine's devices than the first."""
         return nullcontext()
 
+    def keep_to_one_device(self) -> None:
+        """From now on, `any_device` is always the first."""
+
     def shrink(self, failed_batch: int) -> bool:
         """Ask for half as much from now on, after memory ran out on a batch of that size. False if nothing is left
         to halve but the batch."""

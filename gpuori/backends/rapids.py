@@ -59,7 +59,11 @@ def as_scikit_svm(svm: Svm) -> Any:
 def svm_predictor(svm: Svm) -> Predictor:
     """Of standardised rows."""
     with _needing_rapids():
+        import cupy
+
+        allocator = cupy.cuda.get_allocator()
         import cuml.svm
+    cupy.cuda.set_allocator(allocator)  # Importing cuML has put one with no pool in its place.
     on_gpu = cuml.svm.SVC.from_sklearn(as_scikit_svm(svm)).set_params(output_type="cupy")
     predictor: Predictor = on_gpu.decision_function
     return predictor
@@ -109,7 +113,7 @@ class LibraryForests(Backend[Any]):
 class RapidsBackend(LibraryForests, CudaBackend):
     def __init__(self, threads: int = 1) -> None:
         super().__init__(threads)
-        self.spare_gpus.clear()  # The libraries' models stay on the device that they were loaded on.
+        self.keep_to_one_device()  # The libraries' models stay on the device that they were loaded on.
 
     def predict(self, predictor: Predictor, values: DeviceArray) -> DeviceArray:
         wait = self.gpu.cupy.cuda.runtime.deviceSynchronize

@@ -9,7 +9,21 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from gpuori.cli import bench, crossval, doctor, encode, evaluate, explain, models, predict, scan, serve, train, variants
+from gpuori.cli import (
+    batch,
+    bench,
+    crossval,
+    doctor,
+    encode,
+    evaluate,
+    explain,
+    models,
+    predict,
+    scan,
+    serve,
+    train,
+    variants,
+)
 from gpuori.cli.terminal import say
 from gpuori.errors import GpuoriError, UsageError
 from gpuori.version import __version__
@@ -17,7 +31,6 @@ from gpuori.version import __version__
 BAD_INPUT, BAD_USAGE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 
 app = typer.Typer(
-    add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -25,6 +38,7 @@ app = typer.Typer(
 )
 for _command in (
     scan.scan,
+    batch.batch,
     predict.predict,
     explain.explain,
     variants.variants,

@@ -11,7 +11,7 @@ from gpuori.methods import BUNDLED_METHODS
 
 def bench(
     species: Annotated[str, Option(metavar="S", help="Whose models to time.")] = "sc",
-    method: Annotated[list[str] | None, Option(metavar="M", help="Repeatable.  [default: every bundled one]")] = None,
+    method: Annotated[list[str] | None, options.method_option(BUNDLED_METHODS, "Repeatable.  [default: all]")] = None,
     device: Annotated[
         options.Device, Option(case_sensitive=False, help="auto is every device that works.")
     ] = options.Device.auto,

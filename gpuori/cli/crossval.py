@@ -16,7 +16,7 @@ def crossval(
     positives: options.Positives,
     negatives: options.Negatives,
     method: Annotated[
-        list[str] | None, Option(metavar="M", help=f"{', '.join(WINDOW_METHODS)}. Repeatable.  [default: yoripred]")
+        list[str] | None, options.method_option(WINDOW_METHODS, "Repeatable.  [default: yoripred]")
     ] = None,
     folds: options.Folds = FOLDS,
     shuffle_labels: options.ShuffleLabels = False,

@@ -4,10 +4,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import gpuori
-from gpuori.cli.options import ALL_METHODS, Context, Exclude, Ignore, Json, Origins, Threads, Window
+from gpuori.cli.options import Context, Exclude, Ignore, Json, Origins, Threads, Window, method_option
 from gpuori.cli.terminal import show_result, training_bar
 from gpuori.defaults import CONTEXT, WINDOW
 from gpuori.errors import UsageError
+from gpuori.methods import LOCATOR, METHODS
 
 
 def evaluate(
@@ -30,7 +31,7 @@ def evaluate(
     apart_from: Annotated[
         str | None, Option(metavar="BED", help="Also give average precision for origins over 1 kb from these.")
     ] = None,
-    method: Annotated[str, Option(metavar="M", help=f"For --holdout: {ALL_METHODS}")] = "locator",
+    method: Annotated[str, method_option(METHODS, "For --holdout.")] = LOCATOR,
     context: Context = CONTEXT,
     window: Window = WINDOW,
     seed: Annotated[int, Option(metavar="N", help="Deal the chromosomes into other folds.")] = 0,

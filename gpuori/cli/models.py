@@ -3,17 +3,15 @@ import textwrap
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Option
-
 import gpuori
-from gpuori.cli.options import Json
+from gpuori.cli.options import Json, method_option
 from gpuori.cli.terminal import show_result
 from gpuori.methods import BUNDLED_METHODS, LOCATOR, one_of
 from gpuori.models.catalogue import SPECIES
 
 
 def models(
-    method: Annotated[str, Option(metavar="M", help=f"{', '.join(BUNDLED_METHODS)}, or all.")] = LOCATOR,
+    method: Annotated[str, method_option((*BUNDLED_METHODS, "all"), "")] = LOCATOR,
     as_json: Json = False,
 ) -> None:
     """List the bundled models, with their training data and accuracy."""

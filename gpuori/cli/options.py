@@ -1,11 +1,13 @@
 """Options that several commands share."""
 
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from gpuori.methods import BUNDLED_METHODS, METHODS, PAPER_CLASSIFIERS
+from gpuori.methods import BUNDLED_METHODS, PAPER_CLASSIFIERS
+from gpuori.models.catalogue import SPECIES
 
 
 class Device(StrEnum):
@@ -24,11 +26,29 @@ class Search(StrEnum):
     paper = "paper"
 
 
+def offering(choices: Iterable[str]) -> Callable[[str], list[str]]:
+    """For shell completion."""
+
+    def complete(incomplete: str) -> list[str]:
+        return [choice for choice in choices if choice.startswith(incomplete)]
+
+    return complete
+
+
+def method_option(choices: Sequence[str], more: str) -> Any:
+    return Option(metavar="M", help=f"{', '.join(choices)}. {more}", autocompletion=offering(choices))
+
+
 Species = Annotated[
-    str | None, Option(metavar="S", help="sc, sp, pp or kl (tested and calibrated on a surrogate only).")
+    str | None,
+    Option(
+        metavar="S",
+        help="sc, sp, pp or kl (tested and calibrated on a surrogate only).",
+        autocompletion=offering([one.code for one in SPECIES]),
+    ),
 ]
 ModelFile = Annotated[str | None, Option(metavar="FILE", help="A model from `gpuori train`, in place of a species.")]
-ScanMethod = Annotated[str | None, Option(metavar="M", help=f"{', '.join(BUNDLED_METHODS)}.  [default: locator]")]
+ScanMethod = Annotated[str | None, method_option(BUNDLED_METHODS, " [default: locator]")]
 ScanDevice = Annotated[Device, Option(case_sensitive=False, help="auto takes a GPU where it is the faster.")]
 ScorerOption = Annotated[Scorer, Option(case_sensitive=False, help="rapids scores with cuML and GPU XGBoost.")]
 MinScore = Annotated[float | None, Option(metavar="P", help="Lowest probability to report.  [default: the model's]")]
@@ -43,7 +63,6 @@ TableOutput = Annotated[str, Option("-o", "--output", metavar="FILE", help="A TS
 Threads = Annotated[int | None, Option(metavar="N", help="CPU threads.  [default: every core]")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
-ALL_METHODS = f"{', '.join(METHODS)}."
 Origins = Annotated[str, Option(metavar="BED", help="Known origins.")]
 Ignore = Annotated[str | None, Option(metavar="BED", help="Intervals that are neither origin nor background.")]
 Exclude = Annotated[list[str] | None, Option(metavar="NAME", help="A record to leave out, such as chrM. Repeatable.")]

@@ -1,7 +1,7 @@
 import time
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import gpuori
 from gpuori.cli import options
@@ -13,9 +13,7 @@ def predict(
     fasta: Annotated[str, Argument(metavar="FASTA", help="Compressed or not, or - for standard input.")],
     species: options.Species = None,
     model: options.ModelFile = None,
-    method: Annotated[
-        str | None, Option(metavar="M", help=f"{', '.join(BUNDLED_METHODS)}.  [default: the species' best]")
-    ] = None,
+    method: Annotated[str | None, options.method_option(BUNDLED_METHODS, " [default: the species' best]")] = None,
     output: options.TableOutput = "-",
     device: options.ScanDevice = options.Device.auto,
     scorer: options.ScorerOption = options.Scorer.builtin,
@@ -40,7 +38,7 @@ def predict(
         counts = write_predictions(predictions, stream)
     records = counted(counts.total(), "record")
     if counts["unscored"]:
-        records += f" ({counts['unscored']:,} unscored: under 50 known bases)"
+        records += f" ({counts['unscored']:,} unscored: too few known bases)"
     say(
         f"{records}, {counted(counts['origin'], 'origin')} at even odds, model {chosen.card.title}, {chosen.method}, "
         f"{time.perf_counter() - started:.2f} s"

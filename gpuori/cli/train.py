@@ -9,6 +9,7 @@ from gpuori.cli import options
 from gpuori.cli.terminal import say, training_bar
 from gpuori.defaults import CONTEXT, WINDOW
 from gpuori.errors import UsageError
+from gpuori.methods import METHODS
 
 
 def train(
@@ -19,9 +20,7 @@ def train(
     exclude: options.Exclude = None,
     positives: Annotated[str | None, Option(metavar="FASTA", help="In place of a genome: origin sequences.")] = None,
     negatives: Annotated[str | None, Option(metavar="FASTA", help="With them: non-origin sequences.")] = None,
-    method: Annotated[
-        str | None, Option(metavar="M", help=f"{options.ALL_METHODS}  [default: locator; for sets, yoripred]")
-    ] = None,
+    method: Annotated[str | None, options.method_option(METHODS, " [default: locator; for sets, yoripred]")] = None,
     context: options.Context = CONTEXT,
     window: options.Window = WINDOW,
     search: options.SearchOption = options.Search.quick,

@@ -33,7 +33,8 @@ def average_site(model: Locator, motif: int) -> NDArray[np.int16]:
         sites = backend.find_sites(loaded, model.motifs)
         readouts = backend.measure(loaded, sites[split_sites(sites)[1] == motif], model.features)[:READOUT_COUNT]
     shares = np.where(tracks == Track.KNOWN, 1, model.features.fills / (1 << FILL_BITS))
-    return np.rint(np.r_[readouts.sum(axis=1) / max(readouts.shape[1], 1), shares * (stops - starts)]).astype(np.int16)
+    means = readouts.sum(axis=1) / max(readouts.shape[1], 1)
+    return np.array(np.rint(np.r_[means, shares * (stops - starts)]), np.int16)
 
 
 def reasons_for(model: Locator, motif: int, values: NDArray[np.int16]) -> dict[str, float]:

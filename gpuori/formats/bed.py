@@ -7,7 +7,9 @@ from itertools import groupby
 from typing import BinaryIO, Literal, NamedTuple
 
 from gpuori.errors import InputError, sample_of
-from gpuori.formats.source import PathLike, label_of, open_source
+from gpuori.formats.source import PathLike, label_of, read_all
+
+MAX_BED_BYTES = 256 << 20
 
 _COORDINATE = re.compile(r"[0-9]{1,18}")
 
@@ -141,8 +143,7 @@ def _score(text: str, where: str) -> float:
 
 def _rows(path: PathLike) -> Iterator[tuple[str, Interval, list[str]]]:
     """Each data row's place in the file, its interval and its further columns."""
-    with open_source(path) as source:
-        text = source.read().decode("utf-8-sig", errors="surrogateescape")
+    text = read_all(path, MAX_BED_BYTES, "a BED file").decode("utf-8-sig", errors="surrogateescape")
     if "\0" in text:
         raise InputError(f"{label_of(path)}: this is UTF-16 or binary data; save it as plain, tab-separated text")
     header_allowed = True

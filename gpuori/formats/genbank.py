@@ -36,9 +36,7 @@ class Feature(NamedTuple):
 
 
 def read_entries(source: Source) -> list[Entry]:
-    data = source.read(MAX_GENBANK_BYTES + 1)
-    if len(data) > MAX_GENBANK_BYTES:
-        raise InputError(f"{source.label} is over the limit of {MAX_GENBANK_BYTES >> 20} MiB for GenBank; use FASTA")
+    data = source.read_all(MAX_GENBANK_BYTES, "GenBank; use FASTA")
     *texts, rest = _RECORD_END.split(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read())
     if rest.strip():
         raise InputError(f"{source.label}: the last GenBank record does not end in '//'; is the file cut short?")
@@ -62,11 +60,14 @@ def _parse(text: str, where: str) -> Entry:
         raise InputError(f"{where}: it has no sequence under ORIGIN") from error
     except (AssertionError, IndexError, ValueError) as error:
         raise InputError(f"{where}: {' '.join(str(error).split()) or 'it is malformed'}") from error
+    # Biopython reads these two by their columns, and passes over a LOCUS line that is spaced otherwise.
+    locus = text.partition("\n")[0].lower()
+    circular, declared = "circular" in locus.split()[2:], re.search(r"\s(\d{1,12})\s+bp\b", locus)
+    if declared and int(declared[1]) != len(bases):
+        raise InputError(f"{where}: its LOCUS line says {int(declared[1]):,} bases, and it has {len(bases):,}")
     # The accession, as in NCBI's FASTA. Plasmid editors leave it out, or put a dot.
     names = (name for name in (record.id, record.name) if re.search(r"\w", name) and "unknown" not in name.lower())
-    return Entry(
-        "_".join(next(names, "unnamed").split()), bases, record.annotations.get("topology") == "circular", text
-    )
+    return Entry("_".join(next(names, "unnamed").split()), bases, circular, text)
 
 
 def new_entry(name: str, bases: bytes, circular: bool) -> Entry:

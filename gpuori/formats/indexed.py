@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pyfaidx
 
-from gpuori.errors import InputError
+from gpuori.errors import GpuoriError
 from gpuori.formats.cache import cache_folder
 from gpuori.formats.fasta import FastaReader
 from gpuori.formats.fasta_kernel import CODE_OF_BYTE
@@ -25,7 +25,7 @@ from gpuori.formats.source import PathLike, is_file, open_source
 # pyfaidx holds a whole line in memory, and spends more on a record than streaming does on ten thousand bases.
 _LONGEST_LINE = 1 << 24
 _MOST_RECORDS = 10_000
-_NOT_INDEXABLE = (InputError, OSError, ValueError, RuntimeError, ImportError, pyfaidx.FastaIndexingError)
+_NOT_INDEXABLE = (GpuoriError, OSError, ValueError, RuntimeError, ImportError, pyfaidx.FastaIndexingError)
 
 
 def find_index(path: PathLike) -> Path | None:

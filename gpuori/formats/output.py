@@ -14,6 +14,8 @@ from xopen import xopen
 from gpuori.errors import OutputError
 from gpuori.formats.source import STANDARD_STREAM, PathLike
 
+DRAFTS = ".gpuori-*.partial*"  # the names of files that are being written
+
 
 @contextmanager
 def open_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:

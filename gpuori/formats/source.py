@@ -61,10 +61,15 @@ class Source:
                 self._peeked += block
         return self._peeked.lstrip(_PADDING).startswith(word)
 
-    def read(self, size: int = -1) -> bytes:
-        peeked = self._take_peeked(size if size >= 0 else len(self._peeked))
+    def read(self, size: int) -> bytes:
+        peeked = self._take_peeked(size)
         with self._reading():
-            return peeked + self._stream.read(max(size - len(peeked), -1))
+            return peeked + self._stream.read(size - len(peeked))
+
+    def read_all(self, most: int, what: str) -> bytes:
+        if self._size > most or len(data := self.read(most + 1)) > most:
+            raise InputError(f"{self.label} is over the limit of {most >> 20:,} MiB for {what}")
+        return data
 
     def _take_peeked(self, most: int) -> bytes:
         taken, self._peeked = self._peeked[:most], self._peeked[most:]
@@ -102,3 +107,8 @@ def open_source(path: PathLike) -> Iterator[Source]:
     # Opened by descriptor, the file has no name for xopen to trust over its content.
     with open(descriptor, "rb") as raw:
         yield Source(raw, label)
+
+
+def read_all(path: PathLike, most: int, what: str) -> bytes:
+    with open_source(path) as source:
+        return source.read_all(most, what)

@@ -18,6 +18,7 @@ from gpuori.formats.source import STANDARD_STREAM, PathLike
 ROW_LABELS = ("record", "start", "end")
 
 _TEXT_ENDINGS = tuple(text + packed for text in (".tsv", ".txt") for packed in ("", ".gz", ".bz2", ".xz", ".zst"))
+_BREAKS = str.maketrans("\t\r\n", "   ")
 _ROW_GROUP_BYTES = 128 << 20
 # Parquet keeps an entry for each column of each row group in memory until the file is closed.
 MAX_PARQUET_CHUNKS = 250_000
@@ -49,6 +50,7 @@ def choose_writer(path: PathLike) -> Writer:
 
 def text_cell(text: str) -> str:
     """A spreadsheet would run a cell that opens like a formula, and a quote would swallow the cells after it."""
+    text = text.translate(_BREAKS)
     text = f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
     return '"' + text.replace('"', '""') + '"' if '"' in text else text
 

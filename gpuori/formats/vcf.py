@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gpuori.errors import InputError, sample_of
-from gpuori.formats.source import PathLike, label_of, open_source
+from gpuori.formats.source import PathLike, label_of, read_all
 
 MAX_VCF_BYTES = 1 << 30
 
@@ -25,10 +25,7 @@ def read_variants(path: PathLike, sample: str | None = None) -> list[Variant]:
 
     label = label_of(path)
     # htslib gets a plain copy. Given the name, it would refuse ordinary gzip, and would fetch what looks like a URL.
-    with open_source(path) as source:
-        data = source.read(MAX_VCF_BYTES + 1)
-    if len(data) > MAX_VCF_BYTES:
-        raise InputError(f"{label} is over the limit of 1 GiB unpacked; `bcftools view -G` leaves out the genotypes")
+    data = read_all(path, MAX_VCF_BYTES, "a VCF file; `bcftools view -G` leaves out the genotypes")
     lines = [] if data.startswith(b"BCF") else data.removeprefix(codecs.BOM_UTF8).splitlines()
     if not data.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"##fileformat=VCF", b"BCF")):
         raise InputError(f"{label}: a VCF file begins with '##fileformat=VCF', in plain text")

@@ -43,7 +43,8 @@ class FragmentCalibration:
     """The probability that a fragment holds an origin, if half of all fragments of its length do.
 
     A longer fragment has more chances of a good score, so there is a line for each of several lengths, and between
-    them a blend. A score under `floor` counts as that.
+    them a blend. Beyond the last, the odds fall as the length grows. A model that scores fragments whole has one line,
+    for all lengths. A score under `floor` counts as that.
     """
 
     lengths: NDArray[np.int32]
@@ -60,4 +61,6 @@ class FragmentCalibration:
         """`scores` holds each fragment's best, in SCORE_UNITs."""
         places = np.log(np.maximum(lengths, 1))
         slopes, intercepts = (np.interp(places, np.log(self.lengths), values) for values in self.lines.T)
+        if len(self.lengths) > 1:
+            intercepts -= np.maximum(places - np.log(self.lengths[-1]), 0)
         return logistic(slopes * np.maximum(np.asarray(scores) / SCORE_UNIT, self.floor) + intercepts)

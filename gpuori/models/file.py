@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from gpuori.errors import InputError
 from gpuori.formats.output import open_output
-from gpuori.formats.source import PathLike, label_of, open_source
+from gpuori.formats.source import PathLike, label_of, read_all
 from gpuori.methods import LOCATOR
 from gpuori.models.checks import require
 from gpuori.models.locator import Locator
@@ -56,13 +56,8 @@ def unpack(data: bytes) -> tuple[dict[str, Any], Arrays]:
     return dict(json.loads(layout["__metadata__"][_METADATA_KEY])), arrays
 
 
-def read_checked(path: PathLike) -> tuple[dict[str, Any], Arrays]:
+def unpack_checked(data: bytes, label: str) -> tuple[dict[str, Any], Arrays]:
     """What `pack` was given."""
-    label = label_of(path)
-    with open_source(path) as source:
-        data = source.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{label} is over the limit of {MAX_FILE_BYTES >> 20} MiB for a model file")
     try:
         header, arrays = unpack(data)
     except (safetensors.SafetensorError, AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
@@ -81,16 +76,20 @@ def read_checked(path: PathLike) -> tuple[dict[str, Any], Arrays]:
 
 def load_model(path: PathLike) -> Model:
     """Read a model that `gpuori train` wrote. Nothing in the file is executed, and every index in it is checked."""
-    header, arrays = read_checked(path)
+    return model_from_bytes(read_all(path, MAX_FILE_BYTES, "a model file"), label_of(path))
+
+
+def model_from_bytes(data: bytes, label: str) -> Model:
+    header, arrays = unpack_checked(data, label)
     try:
         require(header["format"] in range(1, FORMAT_VERSION + 1), "its format is unknown")
         if header["format"] == 1:
             add_fragment_calibration(header["model"], arrays)
         model: Model = restore(Locator if header["method"] == LOCATOR else WindowModel, header["model"], "", arrays)
     except KeyError as error:
-        raise InputError(f"{label_of(path)} is damaged: it lacks {error}") from error
+        raise InputError(f"{label} is damaged: it lacks {error}") from error
     except (ArithmeticError, TypeError, ValueError) as error:
-        raise InputError(f"{label_of(path)} is damaged: {error}") from error
+        raise InputError(f"{label} is damaged: {error}") from error
     return model
 
 

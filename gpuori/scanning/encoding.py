@@ -49,7 +49,10 @@ class _Job:
 class Encoder:
     """Rows for sliding windows, or with no grid one for each record, in the order of the input."""
 
-    def __init__(self, plan: EncodingPlan, backend: Backend[Any], grid: Grid | None = None) -> None:
+    def __init__(
+        self, plan: EncodingPlan, backend: Backend[Any], grid: Grid | None = None, workers: int = _MOST_WORKERS
+    ) -> None:
+        self.workers = min(workers, backend.workers)
         self.plan = plan
         self.backend = backend
         self.grid = grid
@@ -92,7 +95,7 @@ class Encoder:
                 return row, job, self.backend.to_host(out) if into is None else out
 
         gathered = 0
-        for row, job, result in map_in_order(work, self._jobs(pieces), min(self.backend.workers, _MOST_WORKERS)):
+        for row, job, result in map_in_order(work, self._jobs(pieces), self.workers):
             if job.is_part:
                 gathered = gathered + result
                 if not job.is_final:

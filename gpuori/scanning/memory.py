@@ -1,6 +1,7 @@
-"""Scoring a batch on whichever device is free, in smaller parts if that runs out of memory."""
+"""Scoring on whichever device is free, in smaller parts if that runs out of memory."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,22 +11,32 @@ from gpuori.models.calibration import Scores
 from gpuori.scanning.batching import cut_out
 from gpuori.scanning.finders import Finder
 
+Result = TypeVar("Result")
+
 _SMALLEST_PART = 4  # times the finder's reach. Below that, halving leaves mostly overlap.
+
+
+def attempt(work: Callable[[], Result], backend: Backend[Any], bases: int, divisible: bool) -> Result | None:
+    """None if the work has to be divided."""
+    while not (divisible and bases > backend.largest_batch):
+        try:
+            with backend.any_device():
+                return work()
+        except MemoryError as error:
+            reason = str(error)
+        # Out here, the failed attempt's arrays have been let go.
+        if not backend.shrink(bases) and not divisible:
+            raise SetupError(f"the {backend.device} device has too little free memory for any batch ({reason})")
+    return None
 
 
 def score_batch(finder: Finder, backend: Backend[Any], batch: Batch) -> tuple[Sites, Scores]:
     """The same sites and scores however it is divided, though not in the same order."""
-    size, divisible = len(batch.codes), len(batch.codes) > _SMALLEST_PART * finder.reach + 1024
-    while not (divisible and size > backend.largest_batch):
-        try:
-            with backend.any_device():
-                return finder.score(backend, batch)
-        except MemoryError as error:  # CuPy's is one too.
-            reason = str(error)
-        # Out here, the failed attempt's arrays have been let go.
-        if not backend.shrink(size) and not divisible:
-            raise SetupError(f"the {backend.device} device has too little free memory for any batch ({reason})")
-
+    size = len(batch.codes)
+    if whole := attempt(
+        lambda: finder.score(backend, batch), backend, size, size > _SMALLEST_PART * finder.reach + 1024
+    ):
+        return whole
     sites, scores = [], []
     for start, stop in ((0, size // 2), (size // 2, size)):
         part, shift = cut_out(batch, start - finder.reach, stop + finder.reach)

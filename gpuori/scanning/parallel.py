@@ -3,14 +3,20 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
-    """The calling thread draws the items and takes the results while the workers compute."""
+def map_in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int, ending: Event | None = None
+) -> Iterator[Result]:
+    """The calling thread draws the items and takes the results while the workers compute.
+
+    `ending` is set before the workers are waited for, so that long work can stop early.
+    """
     if workers == 1:
         yield from map(work, items)
         return
@@ -24,6 +30,8 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], workers:
         while pending:
             yield pending.popleft().result()
     finally:
+        if ending:
+            ending.set()
         pool.shutdown(cancel_futures=True)
 
 

@@ -1,5 +1,7 @@
 """Noticing that a genome is not of the model's species. Its calls would look plausible, and be wrong."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,6 +34,11 @@ def count_words(codes: Codes, stride: int) -> NDArray[np.float64]:
     return (counts + np.flip(counts.reshape([4] * WORD_LENGTH)).T.ravel()) / 2
 
 
+@cache
+def _bundled_locators() -> list[Model]:
+    return [load_model(species.model_path()) for species in SPECIES]
+
+
 def describe_mismatch(model: Model, words: NDArray[np.float64], calls: int | None) -> str | None:
     """`calls` is the number at the model's default settings, where that is known."""
     bases = float(words.sum())
@@ -52,7 +59,7 @@ def describe_mismatch(model: Model, words: NDArray[np.float64], calls: int | Non
     if not odd_rate and distance(model) <= tolerance:
         return None
 
-    others = [load_model(species.model_path()) for species in SPECIES if species.code != model.card.name]
+    others = [other for other in _bundled_locators() if other.card.name != model.card.name]
     best = min((other for other in others if not other.card.surrogate), key=distance)
     fits = distance(best) <= tolerance
     if model.card.surrogate and not (odd_rate or fits):

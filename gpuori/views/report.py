@@ -67,7 +67,7 @@ def write_report(survey: Survey, scan: Scan, min_score: float, title: str, strea
             call.position,
             call.start,
             call.end,
-            round(call.probability, 4),
+            round(call.probability, 6),
             call.strand,
             motif,
             call.known,

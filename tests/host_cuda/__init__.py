@@ -154,9 +154,11 @@ MODULES = {
         __version__="0",
         RawKernel=RawKernel,
         asarray=asarray,
-        cuda=SimpleNamespace(Device=on_device, Stream=Stream, get_current_stream=Stream, runtime=runtime),
+        cuda=SimpleNamespace(
+            Device=on_device, Stream=Stream, get_current_stream=Stream, get_allocator=lambda: None, runtime=runtime
+        ),
         empty=empty,
-        get_default_memory_pool=lambda: SimpleNamespace(free_bytes=lambda: 0),
+        get_default_memory_pool=lambda: SimpleNamespace(free_bytes=lambda: 0, free_all_blocks=lambda: None),
         matmul=matmul,
         zeros=zeros,
     ),

@@ -1,5 +1,6 @@
 """The CUDA backend: launchers for the sources in kernels/. Each batch in progress has a host thread and a stream."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -23,6 +24,8 @@ from gpuori.models.locator import SITE_RADIUS, Motifs, Scorer, SiteFeatures
 
 _SITES_PER_BLOCK = 8
 _BYTES_PER_BASE, _BYTES_PER_SITE = 8, 2048  # on the device, at most: codes, tracks and sites; and a site's features
+# The driver, cuBLAS, XGBoost and RMM each have their own error for it.
+_OUT_OF_MEMORY = re.compile(r"out.of.memory|MemoryAllocation|ALLOC_FAILED|bad_alloc|Memory allocation error", re.I)
 _LEAST_SHARE_FREE = 0.1  # A further GPU with less of the first one's free memory would only shrink the batches.
 
 
@@ -56,7 +59,7 @@ class CudaBackend(Backend[DeviceBatch]):
         self._first, self._own, self._lock = Gpu(), threading.local(), threading.Lock()
         self._jobs = {self._first: 0}  # in progress, on each GPU that has been started
         count = self._first.cupy.cuda.runtime.getDeviceCount()
-        self.spare_gpus = [number for number in range(count) if number != self._first.number]
+        self._spare_gpus = [number for number in range(count) if number != self._first.number]
         # With three, one batch uploads while another computes and a third is turned into calls. More share host work.
         self._workers_per_gpu = min(max(threads // count, 3), 6)
         super().__init__(count * self._workers_per_gpu)
@@ -69,7 +72,7 @@ class CudaBackend(Backend[DeviceBatch]):
     def describe(self) -> str:
         cupy = self.gpu.cupy
         name = cupy.cuda.runtime.getDeviceProperties(self.gpu.number)["name"].decode()
-        others = f" and {len(self.spare_gpus)} more" if self.spare_gpus else ""
+        others = f" and {len(self._spare_gpus)} more" if self._spare_gpus else ""
         return f"{name} with {self.gpu.free_bytes / 2**30:.1f} GiB free{others}, CuPy {cupy.__version__}"
 
     def _fit_to(self, gpu: Gpu) -> None:
@@ -83,20 +86,36 @@ class CudaBackend(Backend[DeviceBatch]):
     def any_device(self) -> Iterator[None]:
         """The least busy. Starting a GPU takes a while, so a further one starts only once all the others are busy."""
         with self._lock:
-            while self.spare_gpus and all(self._jobs.values()):
+            while self._spare_gpus and all(self._jobs.values()):
                 with suppress(SetupError):  # It may be full, or reserved for another program.
-                    started = Gpu(self.spare_gpus.pop(0))
+                    started = Gpu(self._spare_gpus.pop(0))
                     if started.free_bytes >= self._first.free_bytes * _LEAST_SHARE_FREE:
                         self._fit_to(started)
                         self._jobs[started] = 0
             self._own.gpu = gpu = min(self._jobs, key=self._jobs.__getitem__)
             self._jobs[gpu] += 1
         try:
-            yield
+            with gpu.cupy.cuda.Device(gpu.number):
+                yield
+        except Exception as error:
+            if _OUT_OF_MEMORY.search(str(error)):
+                raise MemoryError(str(error).partition("\n")[0]) from error
+            raise
         finally:
             del self._own.gpu
             with self._lock:
                 self._jobs[gpu] -= 1
+
+    def shrink(self, failed_batch: int) -> bool:
+        """CuPy's pool also gives back what it holds, since the libraries take their memory outside it."""
+        for gpu in list(self._jobs):
+            with gpu.cupy.cuda.Device(gpu.number):
+                gpu.cupy.get_default_memory_pool().free_all_blocks()
+        return super().shrink(failed_batch)
+
+    def keep_to_one_device(self) -> None:
+        self._spare_gpus.clear()
+        self.workers = min(self.workers, self._workers_per_gpu)
 
     def wait(self) -> None:
         self.gpu.cupy.cuda.get_current_stream().synchronize()

@@ -7,7 +7,8 @@ from pathlib import Path
 from gpuori.errors import InputError
 from gpuori.formats.cache import cache_folder
 from gpuori.formats.output import open_output
-from gpuori.models.file import Arrays, flatten, pack, read_checked, restore
+from gpuori.formats.source import read_all
+from gpuori.models.file import MAX_FILE_BYTES, Arrays, flatten, pack, restore, unpack_checked
 from gpuori.training.papers.search import Search, Tuned
 from gpuori.version import __version__
 
@@ -24,7 +25,7 @@ def _path(search: Search) -> Path:
 def tuned(search: Search) -> Tuned:
     path = _path(search)
     with suppress(InputError):  # Not there yet, or damaged.
-        header, saved = read_checked(path)
+        header, saved = unpack_checked(read_all(path, MAX_FILE_BYTES, "a checkpoint"), path.name)
         found: Tuned = restore(Tuned, header["tuned"], "", saved)
         return found
     result = search.tune()

@@ -2,11 +2,14 @@
 
 import signal
 from collections.abc import Callable, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
+
+from gpuori.errors import SetupError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -42,10 +45,13 @@ class Workers:
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         results = []
-        with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1, initializer=_leave_interrupts):
-            for result in Parallel(self.count, return_as="generator", batch_size=1)(map(delayed(work), items)):
-                results.append(result)
-                self.advance(1 / len(items))
+        try:
+            with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1, initializer=_leave_interrupts):
+                for result in Parallel(self.count, return_as="generator", batch_size=1)(map(delayed(work), items)):
+                    results.append(result)
+                    self.advance(1 / len(items))
+        except BrokenProcessPool as error:
+            raise SetupError("a worker process was killed, probably for lack of memory; use fewer threads") from error
         return results
 
 

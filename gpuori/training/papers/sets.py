@@ -89,7 +89,7 @@ def group_similar(sequences: Sequence[Codes]) -> NDArray[np.int32]:
     layout = np.ones(len(columns), np.int32), columns, np.r_[0, np.cumsum(counts)]
     holds = sparse.csr_array(layout, shape=(len(words), len(distinct) + 1))
     shared = (holds @ holds.T).tocoo()
-    fewer = np.minimum(counts[shared.row], counts[shared.col])
-    shared.data = shared.data >= np.maximum(SHARED_PART * fewer, np.minimum(LEAST_SHARED, fewer))
+    fewer, more = np.sort([counts[shared.row], counts[shared.col]], axis=0)
+    shared.data = shared.data >= np.maximum(SHARED_PART * fewer, np.minimum(LEAST_SHARED, more))
     shared.eliminate_zeros()
     return np.asarray(connected_components(shared, directed=False)[1])

@@ -1,19 +1,15 @@
-"""The encodings beside iFeatureOmega and pykmertools on one thread, then peak memory by format. Prints JSON."""
+"""The encodings and a yORIpred scan beside iFeatureOmega and pykmertools, and the encoder's peak memory."""
 
-import json
 import os
-import tempfile
-from importlib.metadata import version
 from pathlib import Path
-
-os.environ["RAYON_NUM_THREADS"] = "1"  # pykmertools' threads
 
 import iFeatureOmegaCLI
 import numpy as np
 import pykmertools
 
 import gpuori
-from bench.common import machine, median_seconds, peak_megabytes, real_records, write_fasta
+from bench.common import median_seconds, peak_megabytes, write_fasta
+from gpuori.models.catalogue import find_species
 
 WINDOW, STEP = 300, 10
 IFEATUREOMEGA = ("Kmer type 1", "CKSNAP type 1", "PseEIIP", "DPCP", "TPCP", "PseDNC", "PseKNC", "SCPseTNC")
@@ -42,19 +38,26 @@ def throughput(bases: bytes, folder: Path) -> dict[str, object]:
         for _ in gpuori.encode_blocks(folder / "one.fa", encoding, window=WINDOW, step=STEP, threads=1):
             pass
 
+    def yoripred_scan() -> None:
+        """At its own step, which costs more for each window."""
+        gpuori.scan_to_files(folder / "one.fa", folder / "one.bed", model=stack, device="cpu", threads=1)
+
+    stack = gpuori.load_model(find_species("sc").model_path("yoripred"))
     seconds = median_seconds(
         {
             "all_streamed": lambda: streamed("all"),
-            # On a virtual machine, the first touch of a page can cost more than encoding into it. This pays that.
+            # On a virtual the first touch of a page can cost more than encoding into it. This pays that.
             "first_touch_of_memory": lambda: np.ones((len(windows), 3597), np.float32),
             "all_in_memory": lambda: in_memory("all"),
             "ifeatureomega": ifeatureomega,
+            "yoripred_scan": yoripred_scan,
             "4mers_streamed": lambda: streamed("kmer:k=4"),
             "4mers_in_memory": lambda: in_memory("kmer:k=4"),
             "pykmertools": lambda: counter.vectorise_batch(windows),
         }
     )
     rates = {name: len(few if name == "ifeatureomega" else windows) / time for name, time in seconds.items()}
+    rates["yoripred_scan"] *= STEP / stack.step
     peers = {"all": "ifeatureomega", "4mers": "pykmertools"}
     return {
         "windows": len(windows),
@@ -64,7 +67,8 @@ def throughput(bases: bytes, folder: Path) -> dict[str, object]:
             f"{job}_{way}": round(rates[f"{job}_{way}"] / rates[peer], 1)
             for job, peer in peers.items()
             for way in ("streamed", "in_memory")
-        },
+        }
+        | {"yoripred_scan": round(rates["yoripred_scan"] / rates["ifeatureomega"], 1)},
     }
 
 
@@ -82,15 +86,3 @@ def memory(records: list[bytes], folder: Path) -> dict[str, int]:
         "one 120-Mb record, whole": [folder / "long.fa", "--encoding", "all", "-o", os.devnull],
     }
     return {name: peak_megabytes("encode", *arguments) for name, arguments in jobs.items()}
-
-
-def main() -> None:
-    sequence, records = real_records()
-    versions = {name: version(name) for name in ("gpuori", "numba", "iFeatureOmegaCLI", "pykmertools")}
-    with tempfile.TemporaryDirectory() as folder:
-        figures = throughput(b"".join(records)[:1_500_000], Path(folder)) | {"peak_mb": memory(records, Path(folder))}
-    print(json.dumps({"machine": machine(), "versions": versions, "sequence": sequence} | figures, indent=2))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,20 +1,24 @@
-"""The sc locator beside two motif scanners, then its start-up time and peak memory. Prints JSON."""
+"""The sc locator beside three motif scanners, then its start-up time and peak memory."""
 
-import json
+import gzip
 import multiprocessing
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
 import lightmotif
 import MOODS.scan
 import MOODS.tools
 import numpy as np
+from memelite import fimo
 
 import gpuori
-from bench.common import machine, median_seconds, peak_megabytes, python, real_records, write_fasta
-from gpuori.cli import main as command
+from bench.common import median_seconds, peak_megabytes, python, write_fasta
+from gpuori.backends.cpu import CpuBackend, HostBatch
+from gpuori.formats.genome import GenomeReader
+from gpuori.formats.source import open_source
 from gpuori.models.catalogue import find_species
+from gpuori.models.locator import MOTIF_WIDTH
+from gpuori.scanning.batching import Batcher
 
 PEER_COLUMNS = 33
 PEER_P_VALUE = 1e-5  # So few hits that the peers spend their time scanning, not reporting.
@@ -41,9 +45,15 @@ def throughput(records: list[bytes], folder: Path, copies: int = 10) -> dict[str
     pssms = [lightmotif.ScoringMatrix(dict(zip("ACGT", strand, strict=True))) for strand in strands]
     striped = [lightmotif.stripe(text) for text in texts]
 
-    def scan(threads: int) -> None:
-        options = ["--species", "sc", "--device", "cpu", "--threads", str(threads), "-o", str(folder / "calls.bed")]
-        assert command(["scan", str(folder / "large.fa"), *options]) == 0
+    model, backend = gpuori.load_model(find_species("sc").model_path()), CpuBackend()
+    batches = list(Batcher(backend.batch_size, margin=0).batches(GenomeReader(folder / "large.fa")))
+    one_hot = (np.frombuffer(b"".join(records), np.uint8) == np.frombuffer(b"ACGT", np.uint8)[:, None])[None].view(
+        np.int8
+    )
+    (folder / "large.fa.gz").write_bytes(gzip.compress((folder / "large.fa").read_bytes(), 6))
+
+    def scan(threads: int, name: str = "large.fa") -> None:
+        gpuori.scan_to_files(folder / name, folder / "calls.bed", species="sc", device="cpu", threads=threads)
 
     def two_processes() -> None:
         """What this machine's second core is worth, with nothing shared."""
@@ -52,24 +62,42 @@ def throughput(records: list[bytes], folder: Path, copies: int = 10) -> dict[str
         scan(1)
         other.join()
 
+    def decompress() -> None:
+        with open_source(folder / "large.fa.gz") as source:
+            while source.read_some(1 << 20):
+                pass
+
     seconds = median_seconds(
         {
             "gpuori_1_thread": lambda: scan(1),
             "gpuori_2_threads": lambda: scan(2),
             "two_processes": two_processes,
+            "gpuori_motif_pass": lambda: [backend.find_sites(HostBatch(batch), model.motifs) for batch in batches],
+            "gpuori_gzip_1_thread": lambda: scan(1, "large.fa.gz"),
+            "gpuori_gzip_2_threads": lambda: scan(2, "large.fa.gz"),
+            "decompression_alone": decompress,
             "lightmotif_scanner": lambda: [
                 [*lightmotif.scan(m, s, threshold=threshold)] for s in striped for m in pssms
             ],
             "lightmotif_calculate": lambda: [m.calculate(s).threshold(threshold) for s in striped for m in pssms],
-            "moods": lambda: [moods.scan(text) for text in texts],
+            "moods": lambda: [moods.scan(text) for text in texts[: len(records)]],
+            "memelite": lambda: fimo({"ACS": 2**matrix / 4}, one_hot, threshold=PEER_P_VALUE, return_counts=True),
         }
     )
+    for slow in ("moods", "memelite"):  # These take one copy.
+        seconds[slow] *= copies
     ours, both = seconds["gpuori_1_thread"], seconds.pop("two_processes")
+    fastest = min(seconds["lightmotif_scanner"], seconds["lightmotif_calculate"])
+    columns = len(model.motifs) * MOTIF_WIDTH / PEER_COLUMNS
     return {
         "bases": bases,
         "mbp_per_s": {name: round(bases / time / 1e6) for name, time in seconds.items()},
-        "times_lightmotif": round(min(seconds["lightmotif_scanner"], seconds["lightmotif_calculate"]) / ours, 2),
-        "times_moods": round(seconds["moods"] / ours, 1),
+        "times_peer": {
+            "lightmotif": round(fastest / ours, 2),
+            "lightmotif_per_column": round(fastest / seconds["gpuori_motif_pass"] * columns, 1),
+            "moods": round(seconds["moods"] / ours, 1),
+            "memelite": round(seconds["memelite"] / ours, 1),
+        },
         "two_threads_over_one": round(ours / seconds["gpuori_2_threads"], 2),
         "two_processes_over_one": round(2 * ours / both, 2),
     }
@@ -89,19 +117,13 @@ def whole_process(records: list[bytes], folder: Path) -> dict[str, object]:
             "scan_genome": lambda: python("-m", "gpuori", *scan("genome.fa")),
         }
     )
+
+    def first_scan() -> None:
+        with tempfile.TemporaryDirectory() as empty:
+            python("-m", "gpuori", *scan("genome.fa"), NUMBA_CACHE_DIR=empty)
+
+    seconds |= median_seconds({"first_scan": first_scan}, rounds=1)
     return {
         "seconds": {name: round(time, 2) for name, time in seconds.items()},
         "peak_mb_by_bases": {size: peak_megabytes(*scan(name)) for name, size in sizes.items()},
     }
-
-
-def main() -> None:
-    sequence, records = real_records()
-    versions = {name: version(name) for name in ("gpuori", "numba", "lightmotif", "MOODS-python")}
-    with tempfile.TemporaryDirectory() as folder:
-        figures = throughput(records, Path(folder)) | whole_process(records, Path(folder))
-    print(json.dumps({"machine": machine(), "versions": versions, "sequence": sequence} | figures, indent=2))
-
-
-if __name__ == "__main__":
-    main()

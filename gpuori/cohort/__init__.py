@@ -1,0 +1,1 @@
+"""Many genomes in one command, on one machine or on a cluster."""
