@@ -6,15 +6,14 @@ GPU_PYTHON_VERSION ?= 3.12
 WHEELS := .wheels
 INSTALLS ?= wheel or sdist or git
 FUZZ_EXAMPLES ?= 10000
-READY := $(VENV)/fresh-kernels
-TESTING := $(VENV)/has-test $(VENV)/peer-ilearnplus $(READY)
+TESTING := $(VENV)/has-test $(VENV)/peer-ilearnplus
 ifeq ($(shell uname),Linux)
 TESTING += $(VENV)/peer-nvforest
 endif
 
 .PHONY: demo test lint install-check fuzz bench scale models accuracy papers rapids-check gpu-check wheels
 
-demo: $(VENV)/has-base $(READY)  ## Scan the example chromosome and print its calls
+demo: $(VENV)/has-base  ## Scan the example chromosome and print its calls
 	@$(BIN)/gpuori scan examples/chrVI.fa.gz --species sc
 
 test: $(TESTING)  ## With GPUORI_DATA set, whole genomes too
@@ -28,26 +27,26 @@ lint: $(VENV)/has-lint
 install-check: $(VENV)/has-test  ## The git URL installs what is committed
 	$(BIN)/pytest -q tests/installs.py -k '$(INSTALLS)'
 
-fuzz: $(VENV)/has-test $(READY)
+fuzz: $(VENV)/has-test
 	GPUORI_FUZZ=$(FUZZ_EXAMPLES) $(BIN)/pytest -q --numprocesses auto tests/test_properties.py
 
-bench: $(VENV)/has-bench $(VENV)/peer-iFeatureOmegaCLI $(READY)
+bench: $(VENV)/has-bench $(VENV)/peer-iFeatureOmegaCLI
 	$(BIN)/python -m compileall -q gpuori
 	$(BIN)/python -m bench.peers
 
-scale: $(VENV)/has-train $(READY)
+scale: $(VENV)/has-train
 	$(BIN)/python -m bench.scale
 
-models: $(VENV)/has-train $(READY)  ## Rebuild the bundled models from GPUORI_DATA
+models: $(VENV)/has-train  ## Rebuild the bundled models from GPUORI_DATA
 	rm -rf build/folds
 	$(BIN)/python -m bench.build_models
 
-accuracy: $(VENV)/has-bench $(READY)  ## After `make models`
+accuracy: $(VENV)/has-bench  ## After `make models`
 	$(BIN)/python -m bench.accuracy
 	$(BIN)/python -m bench.odd_input
 	$(BIN)/python -m bench.methods
 
-papers: $(VENV)/has-train $(READY)
+papers: $(VENV)/has-train
 	$(BIN)/python -m bench.papers
 
 # In an environment of its own: RAPIDS is large, and holds Numba back. It needs no GPU.
@@ -88,9 +87,4 @@ $(VENV)/peer-%: | $(BIN)/python
 $(VENV)/peer-nvforest: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-deps 'treelite>=4.7,<5' 'rapids-logger==0.3.*' \
 		$(foreach name,nvforest libnvforest pylibraft libraft rmm librmm,'$(name)-cu13==26.10.*')
-	@touch $@
-
-# Numba's cache misses changes to the constants and helpers that a kernel takes from other files.
-$(VENV)/fresh-kernels: $(shell find gpuori -name '*.py') | $(BIN)/python
-	@find gpuori -name '*.nb[ic]' -delete
 	@touch $@

@@ -15,6 +15,7 @@ from gpuori import Call
 from gpuori.backends import thread_count
 from gpuori.bases import A, T
 from gpuori.features.tracks import FRAME_TRACKS, Track
+from gpuori.formats.intervals import Neighbourhoods
 from gpuori.models.calibration import UNCALIBRATED
 from gpuori.models.card import Card
 from gpuori.models.locator import Locator
@@ -23,7 +24,7 @@ from gpuori.training.corpus import Corpus
 from gpuori.training.fitting import fit_locator
 from gpuori.training.labelled import LabelledGenome
 from gpuori.training.layout import Layout
-from gpuori.training.metrics import Neighbourhoods, Ranking
+from gpuori.training.metrics import Ranking
 from gpuori.training.sites import context_windows
 from gpuori.training.validation import RANKING_FLOOR, held_out_calls, train_folds
 

@@ -10,7 +10,7 @@ import gpuori
 from bench.species import RECIPES, Recipe
 from gpuori.bases import LETTERS, Codes
 from gpuori.formats.bed import Interval
-from gpuori.training.metrics import Neighbourhoods
+from gpuori.formats.intervals import Neighbourhoods
 from gpuori.training.validation import RANKING_FLOOR, held_out_calls
 
 

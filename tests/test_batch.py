@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -103,6 +104,47 @@ def test_inputs_with_one_file_name_never_overwrite_each_other(cli, here):
     assert all((here / "out" / name).read_bytes() == cli("scan", path, "--species", "sc").out for path, name in results)
 
 
+def test_files_that_no_batch_wrote_are_left_alone(here):
+    theirs = {"a.bed": "curated", ".gpuori-0.partial.bed": "another command's draft"}
+    for name, text in theirs.items():
+        (here / "in" / name).write_text(text)
+    first, *rest = gpuori.batch("in", "in", species="sc")
+    assert ("in/a.bed is in the way" in first.error, [one.status for one in rest]) == (True, ["done"] * 2)
+    assert {name: (here / "in" / name).read_text() for name in theirs} == theirs
+    (here / "in" / "summary.tsv").write_text("mine")
+    with pytest.raises(gpuori.OutputError, match="in the way"):
+        statuses("in", "in")
+
+
+def test_a_sheets_name_does_not_take_another_genomes_results(here):
+    statuses("in/a.fa", "out")
+    (here / "s.csv").write_text("sample,path\na,in/deeper/c.fna\n")
+    with pytest.raises(gpuori.InputError, match="of another genome"):
+        statuses("s.csv", "out")
+
+
+def test_links_are_followed_and_are_samples_of_their_own(cli, here):
+    (here / "links").mkdir()
+    for name, target in {"x.fa": "in/a.fa", "y.fa": "in/a.fa", "sub": "in/deeper", "loop": "links"}.items():
+        (here / "links" / name).symlink_to(here / target)
+    assert [one.result for one in gpuori.batch("links", "out", species="sc")] == ["c.bed", "x.bed", "y.bed"]
+    (here / "links" / "x.fa").unlink()
+    (here / "links" / "x.fa").symlink_to(here / "in/deeper/c.fna")
+    assert statuses("links", "out") == ["unchanged", "done", "unchanged"]
+    assert (here / "out" / "x.bed").read_bytes() == (here / "out" / "c.bed").read_bytes()
+
+
+def test_a_copied_project_is_up_to_date(here, tmp_path_factory):
+    statuses("in", "out")
+    copy = shutil.copytree(here, tmp_path_factory.mktemp("other") / "copy")
+    assert statuses(copy / "in", copy / "out") == ["unchanged"] * 3
+
+
+def test_an_option_that_suits_only_some_models_fails_the_others(here):
+    (here / "s.csv").write_text("sample,path,species,method\nx,in/a.fa,sc,\ny,in/a.fa,sc,xgboost\n")
+    assert statuses("s.csv", "out", species=None, step=100) == ["failed", "done"]
+
+
 def test_a_folder_that_has_moved_is_not_scanned_again(here):
     statuses("in", "out")
     (here / "in").rename("moved")
@@ -154,6 +196,8 @@ def test_sheets_as_spreadsheets_save_them(here, sheet, text, monkeypatch):
         (SHEET.encode("utf-16"), "save the sheet as 'CSV UTF-8'"),
         (SHEET.replace("one", "é").encode("cp1252"), "save the sheet as 'CSV UTF-8'"),
         (SHEET.replace("path", "file"), "needs a header row"),
+        (SHEET.replace("sample", "Sample ID"), "if 'sample id' is meant"),
+        ('path,species,note\na.fa,sc,"5 inch\na.fa,sp,\n', "quote is never closed"),
         (SHEET.replace("last", "ONE"), "'ONE' is used twice"),
         (SHEET.replace("one,", "one,two,three,"), "line 2: the cells do not fit"),
         (SHEET.replace("one,", '"one,'), "the cells do not fit"),
@@ -216,7 +260,7 @@ def test_a_kill_between_any_two_writes_is_mended(here, monkeypatch):
             raise KeyboardInterrupt
         renames.append(rename(source, target))
 
-    for last in range(10):
+    for last in range(13):
         statuses("in", f"out{last}", formats=["bed", "tsv"], min_score=0.9)
         renames.clear()
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012

@@ -78,6 +78,21 @@ def test_a_backup_site_is_listed_and_switched_off_too():
     assert best_near(edited(bases, found.knockout), found.site.position) < found.off_below
 
 
+def test_another_origin_in_the_stretch_is_named_and_does_not_hide_the_harm():
+    first, second = (BASES[BEST.position - 1200 : BEST.position + 1200], chromosome()[198_200:200_600])
+    found = gpuori.explain({"a": first + second}, species="sc")
+    assert sorted(site.position for site in (found.site, *found.other_calls)) == [1200, 2400 + 1220]
+    assert all(abs(one.position - found.site.position) <= 8 for one in found.most_harmful[:5])
+
+
+def test_a_large_circle_is_mutated_across_its_junction():
+    bases = chromosome()[199_423:202_500] + chromosome()[196_000:199_423]
+    opened_in_the_core, opened_elsewhere = (
+        gpuori.explain({"a": one}, species="sc", circular=True) for one in (bases, bases[3000:] + bases[:3000])
+    )
+    assert [one[1:] for one in opened_in_the_core.substitutions] == [one[1:] for one in opened_elsewhere.substitutions]
+
+
 def test_where_substitutions_cannot_do_it_a_deletion_does(monkeypatch):
     monkeypatch.setattr("gpuori.explaining.knockout.MOST_SUBSTITUTIONS", 0)
     found = gpuori.explain({"a": BASES}, REGION, species="sc")
@@ -93,7 +108,7 @@ def test_a_plasmid_is_explained_as_a_circle(tmp_path):
     assert found.site[:3] == (call.position, call.strand, call.probability)
     assert len(found.substitutions) == 3 * len(bases)
     for one in found.most_harmful[:12]:
-        assert one.probability == best_near(edited(bases, [one[:3]]), 0, 9999, circular=True)
+        assert one.probability == best_near(edited(bases, [one[:3]]), call.position, circular=True)
     assert best_near(edited(bases, found.knockout), call.position, circular=True) == found.after_knockout
 
 
@@ -218,6 +233,12 @@ def test_alleles_and_samples(run):
     ]
     assert (table("--sample", "one"), table("--sample", "two")) == (table()[:1], table()[1::2])
     assert "no sample 'three'; it has 'one', 'two'" in run(STRAINS, "--sample", "three").err
+
+
+def test_structural_variants_and_missing_genotypes(run):
+    assert b"unscored" in run(vcf((50, "N", "<DEL>"))).out
+    for row in ("", "\tDP\t3\t4"):
+        assert "line 8: " in run(STRAINS + f"a\t61\t.\t{BASES[60]}\tN\t.\t.\t.{row}\n", "--sample", "one").err
 
 
 def test_a_vcf_file_however_it_was_saved(run, tmp_path):

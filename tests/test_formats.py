@@ -179,11 +179,12 @@ def test_known_origins_name_the_calls_in_every_format(scan, tmp_path):
 
 
 def test_a_call_across_a_junction_is_one_piece_and_one_call(scan, tmp_path):
-    (tmp_path / "known.bed").write_text("p\t2900\t3000\tARS\n")
+    (tmp_path / "known.bed").write_text("p\t2900\t3000\tARS\np\t0\t50\tARS\n")
     out = scan({"p": plasmid()}, "--circular", "--flank", 10, "--known", tmp_path / "known.bed")
     (call,) = gpuori.scan({"p": plasmid()}, species="sc", circular=True)
     assert [row[3] for row in rows(out("bed"))] == ["ARS", "ARS"]
     assert len(read_calls(out("bed"))) == 1
+    assert "of 2 known origins, 2 were found" in scan.err
     assert out("fa").read_text().splitlines()[1:] == [(3 * plasmid())[2990 + call.start : 3010 + call.end]]
 
 
@@ -199,6 +200,7 @@ def test_standard_input_gives_every_format(scan, tmp_path):
     ("options", "status", "complaint"),
     [
         (["-o", "a.bed"], 1, "named twice"),
+        (["-o", "a.pdf"], 2, "the formats are .bed, .gff3"),
         (["-o", "a.bw.gz"], 2, "compressed already"),
         (["-o", "none/a.tsv"], 1, "no folder"),
         (["-o", "/dev/full"], 1, "No space"),

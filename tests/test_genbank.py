@@ -66,6 +66,14 @@ def test_an_accession_names_the_record(run):
     assert run(named).out.startswith(b"AB123.2\t")
 
 
+def test_locus_names_serve_where_accessions_do_not_tell_records_apart(run):
+    parents = (
+        genbank(name, plasmid()).replace("ACCESSION   .", "ACCESSION   AB123")
+        for name in ("Exported File", "unknown_2")
+    )
+    assert {line.split()[0] for line in run("".join(parents)).out.splitlines()} == {b"Exported_File", b"unknown_2"}
+
+
 def test_the_output_is_the_input_with_origins_added(run, tmp_path):
     assert run(PIECE + PLASMID, "-o", tmp_path / "out.gb").status == 0
     text = (tmp_path / "out.gb").read_text()
@@ -97,12 +105,13 @@ def test_a_record_with_no_feature_table_gets_one(run, tmp_path):
     [
         (PLASMID[:2000], "cut short"),
         (PLASMID.replace("//\n", "") + PIECE, "one LOCUS line"),
+        ("LOCUS x\n//\n", "malformed"),
         (PLASMID + PLASMID, "two records are named 'pTest'"),
         (PLASMID[: PLASMID.index("ORIGIN")] + "CONTIG      join(AB123.1:1..3000)\n//\n", "no sequence"),
         (genbank("p", "MKVLEEQ" * 20), "is not a base"),
         (re.sub(r" +121 .*\n", "", PLASMID), "LOCUS line says 3,000 bases, and it has 2,940"),
     ],
-    ids=["truncated", "unended", "twice", "no sequence", "protein", "line lost"],
+    ids=["truncated", "unended", "bare", "twice", "no sequence", "protein", "line lost"],
 )
 def test_bad_files(run, text, complaint):
     status, out, err = run(text)

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 
 from gpuori.api.models import choose_model
 from gpuori.backends import select_backend
-from gpuori.errors import InputError, UsageError, sample_of
+from gpuori.errors import InputError, UsageError
 from gpuori.explaining.explanation import Explanation, explain_stretch
 from gpuori.explaining.variants import Effect, check_reference, effects
 from gpuori.formats.genome import GenomeReader, Sequences
+from gpuori.formats.intervals import check_names
 from gpuori.formats.pieces import whole_records
 from gpuori.formats.region import Region
 from gpuori.formats.source import PathLike, label_of
@@ -89,11 +90,7 @@ def variants(
         names.append(name)
         if name in wanted:
             records[name] = Record(name, codes, name in reader.circles)
-    if strangers := [name for name in wanted if name not in records]:
-        raise InputError(
-            f"{label_of(vcf)} names sequences that the genome lacks: {sample_of(strangers)}. "
-            f"The genome has {sample_of(names)}"
-        )
+    check_names(wanted, label_of(vcf), dict.fromkeys(names))
     for variant in found:
         check_reference(variant, records[variant.chrom], label_of(vcf))
     return effects(found, records, chosen, chosen.calibration, backend)

@@ -1,19 +1,19 @@
 """From a scan to all that its outputs show: the best calls, their known names, and their bases."""
 
-from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from functools import partial
 from heapq import nlargest
 from typing import TYPE_CHECKING
 
-from gpuori.errors import InputError, sample_of
-from gpuori.formats.bed import Call, Interval, check_fit
+from gpuori.errors import InputError
+from gpuori.formats.bed import Call, Interval
 from gpuori.formats.excerpts import cut
 from gpuori.formats.genome import GenomeReader, Sequences
+from gpuori.formats.intervals import Neighbourhoods, check_fit, check_shared_names, default_tolerance
 from gpuori.formats.pieces import whole_records
 from gpuori.formats.survey import Known, Origin, Survey
+from gpuori.models.file import title_of
 from gpuori.scanning.scan import Scan
-from gpuori.training.metrics import Neighbourhoods, default_tolerance
 from gpuori.version import __version__
 
 if TYPE_CHECKING:
@@ -54,8 +54,7 @@ def survey_of(
         core, letters = (b"".join(map(texts.__getitem__, some)) for some in both)
         core = core.upper()[::-1].translate(_COMPLEMENT) if call.strand == "-" else core.upper()
         origins.append(Origin(call, core.decode(), span._replace(end=span.start + len(letters)), letters))
-    model = scan.model
-    provenance = {"gpuori": __version__, "model": f"{model.card.title}, {model.method}", "command": command}
+    provenance = {"gpuori": __version__, "model": title_of(scan.model), "command": command}
     track = scan.track.finish(lengths) if scan.track else None
     entries = partial(_entries, genome, scan.circles)
     return Survey(origins, lengths, scanned, matched, track, provenance, entries)
@@ -73,11 +72,7 @@ def _match(
 ) -> tuple[list[Call], list[Known]]:
     """By the rule of `evaluate`. Known origins that were not scanned are left out, so one list serves any part."""
     present = [interval for interval in names if interval.chrom in lengths]
-    if not present:
-        theirs = Counter(interval.chrom for interval in names)
-        raise InputError(
-            f"no sequence name is shared: {label} has {sample_of(theirs)}; the genome has {sample_of(lengths)}"
-        )
+    check_shared_names((interval.chrom for interval in names), label, lengths, "the genome")
     check_fit(present, lengths, label)
     nearby, found_by = Neighbourhoods(present, default_tolerance(list(names))), dict[Interval, Call]()
     named = list(calls)
@@ -91,6 +86,14 @@ def _match(
         if around:
             named[row] = call._replace(known=names[min(around)[-1]])
             found_by.setdefault(min(around)[-1], named[row])
+    # One origin across a circle's junction is two rows with one name.
+    by_name = {(interval.chrom, names[interval]): call for interval, call in found_by.items() if call.circle}
+    for interval in present:
+        if (interval.start == 0 or interval.end == lengths[interval.chrom]) and (
+            interval.chrom,
+            names[interval],
+        ) in by_name:
+            found_by.setdefault(interval, by_name[interval.chrom, names[interval]])
     spans = {span.chrom: range(*span[1:]) for span in scanned}
     seen = (one for one in present if one in found_by or (one.start + one.end) // 2 in spans.get(one.chrom, ()))
     return named, [Known(interval, names[interval], found_by.get(interval)) for interval in seen]

@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterable
 
 from gpuori.api.trainer import Trainer, TrainingProgress
 from gpuori.defaults import CONTEXT, WINDOW
-from gpuori.errors import InputError, UsageError, sample_of
-from gpuori.formats.bed import Call, Interval, check_fit, read_calls
+from gpuori.errors import InputError, UsageError
+from gpuori.formats.bed import Call, Interval, read_calls
 from gpuori.formats.genome import Sequences, as_names
+from gpuori.formats.intervals import check_fit, check_shared_names, default_tolerance
 from gpuori.formats.source import PathLike, label_of
 from gpuori.methods import LOCATOR
 from gpuori.models.card import Card
 from gpuori.models.file import Model
 from gpuori.training.labelled import Intervals, as_intervals, read_labelled
-from gpuori.training.metrics import Truth, default_tolerance
+from gpuori.training.metrics import Truth
 from gpuori.training.validation import RANKING_FLOOR, deal_records, held_out_calls, train_folds
 
 
@@ -130,11 +131,7 @@ def cross_validate(
 def _check_shared_names(
     these: Collection[Call | Interval], label: str, those: Collection[Call | Interval], other_label: str
 ) -> None:
-    names, other_names = (dict.fromkeys(row.chrom for row in rows) for rows in (these, those))
-    if names and other_names and names.keys().isdisjoint(other_names):
-        raise InputError(
-            f"no sequence name is shared: {label} has {sample_of(names)}; {other_label} has {sample_of(other_names)}"
-        )
+    check_shared_names((row.chrom for row in these), label, (row.chrom for row in those), other_label)
 
 
 def _truth(origins: list[Interval], ignored: list[Interval], tolerance: int | None) -> Truth:

@@ -1,3 +1,4 @@
+import logging
 import time
 from collections import Counter
 from pathlib import Path
@@ -41,6 +42,9 @@ def batch(
 ) -> None:
     """Scan many genomes. Run again, it does only what is missing or has changed."""
     started, counts = time.perf_counter(), Counter[str]()
+    if scheduler:
+        logging.disable(logging.ERROR)  # Dask would log a traceback before the error that says the same.
+        say(f"sending the work to {scheduler}, where it waits until there is a worker")
     with progress_bar() as show:
 
         def tell(result: "SampleResult", total: int) -> None:

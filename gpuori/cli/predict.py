@@ -24,6 +24,7 @@ def predict(
     from gpuori.api.models import choose_model
     from gpuori.formats.output import open_output
     from gpuori.formats.predictions import write_predictions
+    from gpuori.models.file import title_of
 
     chosen = choose_model(species, model, method, for_fragments=True)
     with progress_bar([output]) as show, open_output(output, inputs=(fasta, model)) as stream:
@@ -40,6 +41,6 @@ def predict(
     if counts["unscored"]:
         records += f" ({counts['unscored']:,} unscored: too few known bases)"
     say(
-        f"{records}, {counted(counts['origin'], 'origin')} at even odds, model {chosen.card.title}, {chosen.method}, "
+        f"{records}, {counted(counts['origin'], 'origin')} at even odds, model {title_of(chosen)}, "
         f"{time.perf_counter() - started:.2f} s"
     )

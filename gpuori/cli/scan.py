@@ -98,6 +98,8 @@ def scan(
 
 
 def _summary(written: "Written") -> str:
+    from gpuori.models.file import title_of
+
     done, model = written.scan, written.scan.model
     scanned = f"{counted(done.bases, 'base')} in {counted(done.records, 'record')}"
     if done.skipped_records:
@@ -111,5 +113,5 @@ def _summary(written: "Written") -> str:
         accuracy = f"{source} precision {precision:.2f} and recall {recall:.2f}"
     else:
         accuracy = "not calibrated on a genome,"
-    title = model.card.title if model.method == LOCATOR else f"{model.card.title}, {model.method}"
+    title = model.card.title if model.method == LOCATOR else title_of(model)
     return f"{scanned}, {calls}, model {title}, {accuracy} at {written.min_score:.3g}, {done.device}"

@@ -1,34 +1,37 @@
 """A batch from start to end."""
 
 import hashlib
+import io
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, Literal, NamedTuple
 
 from gpuori.api.models import choose_model
 from gpuori.cohort.cluster import run_on_cluster
-from gpuori.cohort.folder import SUMMARY, Folder, Receipt
+from gpuori.cohort.folder import Folder, Receipt
 from gpuori.cohort.local import run_locally
 from gpuori.cohort.naming import name_results
 from gpuori.cohort.samples import ModelChoice, Sample, list_samples
 from gpuori.cohort.work import Figures, Job, Outcome
-from gpuori.errors import GpuoriError, UsageError
-from gpuori.formats.output import open_output
+from gpuori.errors import GpuoriError, InputError, UsageError
 from gpuori.formats.source import PathLike
 from gpuori.formats.tables import text_cell, text_line
 from gpuori.methods import BATCH_FORMATS, one_of
 from gpuori.models.catalogue import find_species
-from gpuori.models.file import Model, model_bytes
+from gpuori.models.file import Model, model_bytes, title_of
 from gpuori.version import __version__
+from gpuori.views.outputs import write_scan
+
+Status = Literal["done", "unchanged", "failed"]
 
 
 class SampleResult(NamedTuple):
     sample: str
     path: str
     model: str
-    status: Literal["done", "unchanged", "failed"]
+    status: Status
     result: str = ""  # the name of its first file
     figures: Figures | None = None
     error: str = ""
@@ -75,28 +78,34 @@ def batch(
         "circular": circular or None,
     }
     options = {name: value for name, value in options.items() if value is not None}
-    default, models = ModelChoice(species, None if model is None else os.fspath(model), method), _Models()
+    default, models = ModelChoice(species, None if model is None else os.fspath(model), method), _Models(options)
     if not kinds:
         raise UsageError("no format is given")
     if species is not None or model is not None:
         models.load(default)
     samples, sheets = list_samples([inputs] if isinstance(inputs, str | os.PathLike) else inputs, default)
     out = Folder(folder, [*sheets, *(path for one in samples for path in (one.path, one.choice.model) if path)])
-    summary = out.output(SUMMARY)
     with out.held():
-        stems = name_results(samples, out.receipts)
+        stems = name_results(samples, out)
         results: dict[int, SampleResult] = {}
         planned: list[tuple[int, Job, str]] = []
-        for row, (sample, stem) in enumerate(zip(samples, stems, strict=True)):
+
+        @contextmanager
+        def failing_alone(row: int) -> Iterator[None]:
             try:
-                digest = models.load(sample.choice)
+                yield
             except GpuoriError as error:
-                results[row] = SampleResult(sample.name or stem, sample.path, "", "failed", error=str(error))
+                sample = samples[row]
+                results[row] = SampleResult(sample.name or stems[row], sample.path, "", "failed", error=str(error))
+            if row in results:
                 progress(results[row], len(samples))
-                continue
-            recipe = hashlib.sha256(json.dumps([__version__, digest, options, scorer]).encode()).hexdigest()
-            job = Job(sample.path, sample.source, digest, kinds, options, out.finished_with(stem, recipe, kinds))
-            planned.append((row, job, recipe))
+
+        for row, (sample, stem) in enumerate(zip(samples, stems, strict=True)):
+            with failing_alone(row):
+                digest = models.load(sample.choice)
+                recipe = hashlib.sha256(json.dumps([__version__, digest, options, scorer]).encode()).hexdigest()
+                job = Job(sample.path, sample.source, digest, kinds, options, out.finished_with(stem, recipe, kinds))
+                planned.append((row, job, recipe))
 
         jobs = [job for _, job, _ in planned]
         if scheduler is None:
@@ -106,17 +115,20 @@ def batch(
         with closing(outcomes):
             for number, outcome in outcomes:
                 row, job, recipe = planned[number]
-                results[row] = _keep(out, samples[row], stems[row], job, recipe, models.by_digest[job.model], outcome)
-                progress(results[row], len(samples))
+                with failing_alone(row):
+                    results[row] = _keep(
+                        out, samples[row], stems[row], job, recipe, models.by_digest[job.model], outcome
+                    )
         ordered = [results[row] for row in range(len(samples))]
-        _write_summary(ordered, summary)
+        out.write_summary(map(_summary_row, ordered))
     return ordered
 
 
 class _Models:
     """Each is loaded once, however a sheet spells it."""
 
-    def __init__(self) -> None:
+    def __init__(self, options: dict[str, Any]) -> None:
+        self._options = options
         self.by_digest: dict[str, Model] = {}
         self._digests: dict[ModelChoice, str] = {}
 
@@ -127,6 +139,8 @@ class _Models:
         )
         if key not in self._digests:
             model = choose_model(*choice)
+            # A scan of nothing finds the options that do not suit this model, before any real work.
+            write_scan({"none": ""}, [("bed", io.BytesIO())], model=model, device="cpu", threads=1, **self._options)
             self._digests[key] = hashlib.sha256(model_bytes(model)).hexdigest()
             self.by_digest.setdefault(self._digests[key], model)
         return self._digests[key]
@@ -135,20 +149,17 @@ class _Models:
 def _keep(
     out: Folder, sample: Sample, stem: str, job: Job, recipe: str, model: Model, outcome: Outcome
 ) -> SampleResult:
-    about = sample.name or stem, sample.path, f"{model.card.title}, {model.method}"
     if outcome.error:
-        return SampleResult(*about, "failed", error=outcome.error)
-    figures = outcome.figures or out.receipts[stem].figures
-    if outcome.files or out.receipts[stem].source != job.source:
-        out.store(stem, Receipt(job.source, outcome.genome, recipe, {}, figures), outcome.files or {})
-    return SampleResult(*about, "done" if outcome.files else "unchanged", f"{stem}.{job.kinds[0]}", figures)
+        raise InputError(outcome.error)
+    figures, source = outcome.figures or out.receipts[stem].figures, out.relative(sample.source)
+    if outcome.files or out.receipts[stem].source != source:
+        out.store(stem, Receipt(sample.name, source, outcome.genome, recipe, {}, figures), outcome.files or {})
+    status: Status = "done" if outcome.files else "unchanged"
+    return SampleResult(sample.name or stem, sample.path, title_of(model), status, f"{stem}.{job.kinds[0]}", figures)
 
 
-def _write_summary(results: Sequence[SampleResult], path: PathLike) -> None:
+def _summary_row(one: SampleResult) -> bytes:
     """It does not say which results are new, so it is the same after a broken run as after a whole one."""
-    with open_output(path) as stream:
-        stream.write(text_line("sample", "status", "records", "bases", "calls", "model", "result", "path", "message"))
-        for one in results:
-            counts, message = (one.figures[:3], one.figures.warning) if one.figures else (("NA",) * 3, one.error)
-            texts = map(text_cell, (one.model, one.result, one.path, message))
-            stream.write(text_line(one.sample, "ok" if one.figures else "failed", *counts, *texts))
+    counts, message = (one.figures[:3], one.figures.warning) if one.figures else (("NA",) * 3, one.error)
+    texts = map(text_cell, (one.model, one.result, one.path, message))
+    return text_line(one.sample, "ok" if one.figures else "failed", *counts, *texts)

@@ -1,17 +1,15 @@
 """From files, folders and sheets to a list of samples."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from gpuori.errors import InputError, UsageError
+from gpuori.formats.endings import FASTA, GENBANK, ending_of
 from gpuori.formats.sheet import read_sheet
 from gpuori.formats.source import PathLike, is_file, open_source
 from gpuori.models.catalogue import species_choices
-
-GENOME_ENDING = re.compile(r"\.(fa|fasta|fna|fas|fsa|gb|gbk|gbff|genbank)(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
 
 
 class ModelChoice(NamedTuple):
@@ -27,13 +25,14 @@ class Sample(NamedTuple):
 
     @property
     def source(self) -> str:
-        return os.path.realpath(self.path)
+        return os.path.abspath(self.path)
 
 
 def list_samples(inputs: Iterable[PathLike], default: ModelChoice) -> tuple[list[Sample], list[str]]:
     """The samples, each once, and the sheets that were read. A missing genome is a sample too, and will fail."""
-    samples, sheets = [], []
-    for path in map(os.fspath, inputs):
+    samples: list[Sample] = []
+    sheets = []
+    for path in [os.fspath(one) for one in inputs]:
         if _is_sheet(path):
             sheets.append(path)
             samples += _of_sheet(path, default)
@@ -50,7 +49,7 @@ def list_samples(inputs: Iterable[PathLike], default: ModelChoice) -> tuple[list
 def _is_sheet(path: str) -> bool:
     if path.lower().endswith((".xlsx", ".xls", ".ods")):
         raise InputError(f"{path} is a workbook; save the sheet as 'CSV UTF-8'")
-    if path.lower().endswith(".txt") and is_file(path):
+    if path.lower().endswith(".txt") and is_file(path) and os.path.getsize(path):
         with open_source(path) as source:
             return not (source.opens_with(b">") or source.opens_with(b"LOCUS"))
     return path.lower().endswith((".csv", ".tsv"))
@@ -60,10 +59,16 @@ def _in_folder(folder: str) -> list[str]:
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}")
 
-    found = []
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [os.path.join(parent, name) for name in files if GENOME_ENDING.search(name) and name[0] != "."]
+    found, visited = [], set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if os.path.realpath(parent) in visited:  # A link may lead back.
+            folders.clear()
+            continue
+        visited.add(os.path.realpath(parent))
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        found += [
+            os.path.join(parent, name) for name in files if ending_of(name)[0] in FASTA + GENBANK and name[0] != "."
+        ]
     if not found:
         raise InputError(f"{folder} holds no genome: no name ends in .fa, .fasta, .fna, .gb or the like")
     return sorted(found)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gpuori.backends.interface import Backend
-from gpuori.errors import InputError, OutputError
+from gpuori.errors import GpuoriError, InputError, SetupError
 from gpuori.formats.genome import LabelledFile
 from gpuori.formats.source import PathLike, is_file
 from gpuori.models.file import Model
@@ -69,7 +69,9 @@ def run_job(job: Job, model: Model, backend: Backend[Any], on_batch: Callable[[]
             command=shlex.join(["gpuori", "batch", os.path.basename(job.path), *settings]),
             **job.options,
         )
-    except (InputError, OutputError, MemoryError) as error:
-        return Outcome(str(error) or f"{job.path}: out of memory")
+    except SetupError:
+        raise
+    except Exception as error:  # Whatever one genome does, the others go on.
+        return Outcome(str(error) if isinstance(error, GpuoriError) else f"{job.path}: {error!r}")
     figures = Figures(written.scan.records, written.scan.bases, written.calls, written.scan.species_warning or "")
     return Outcome("", digest, {kind: buffer.getvalue() for kind, buffer in buffers.items()}, figures)

@@ -1,6 +1,6 @@
 """All that `gpuori explain` says about the best site of a stretch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ class Substitution(NamedTuple):
     position: int
     ref: str
     alt: str
-    probability: float  # of the best site afterwards, which may be a backup
+    probability: float  # of the best site afterwards: the call's or a backup, or with no call, any in the stretch
     site_probability: float  # of the explained site afterwards; 0 if it no longer matches the motif
 
 
@@ -48,17 +48,19 @@ class Explanation:
     chrom: str
     start: int
     end: int
+    circle: int  # the record's length if it is one, or 0
     threshold: float
     off_below: float
-    site: Site | None
-    motif: range  # the site's whole match
-    called: bool
-    rival: Site | None  # a better site nearby, which a scan calls in its place
-    reasons: dict[str, float]  # log-odds that add up to the site's
     substitutions: list[Substitution]
-    backups: list[Site]
-    knockout: list[Change] | None  # None if the site is not called, or the search found none
-    after_knockout: float | None  # the best probability that is left
+    site: Site | None = None
+    motif: range = range(0)  # the site's whole match
+    called: bool = False
+    rival: Site | None = None  # a better site nearby, which a scan calls in its place
+    other_calls: list[Site] = field(default_factory=list)  # elsewhere in the stretch
+    reasons: dict[str, float] = field(default_factory=dict)  # log-odds that add up to the site's
+    backups: list[Site] = field(default_factory=list)
+    knockout: list[Change] | None = None  # None if the site is not called, or the search found none
+    after_knockout: float | None = None  # the best probability that is left
 
     @property
     def most_harmful(self) -> list[Substitution]:
@@ -84,27 +86,14 @@ def _sites(model: Locator, record: Record, found: Answer) -> list[Site]:
 
 def explain_stretch(model: Locator, backend: Backend[Any], stretch: Question, off_below: float) -> Explanation:
     record, start, end, _ = stretch
+    circle = len(record.codes) * record.circular
     found = next(answers([stretch], finder_of(model), backend))
     if not len(found.scores):
         effects = _substitutions(model, backend, stretch, stretch, (start + end) // 2, None)
-        return Explanation(
-            record.name,
-            start,
-            end,
-            model.min_score,
-            off_below,
-            None,
-            range(0),
-            False,
-            None,
-            {},
-            effects,
-            [],
-            None,
-            None,
-        )
+        return Explanation(record.name, start, end, circle, model.min_score, off_below, effects)
     best = int(np.argmax(found.scores))
-    site, kind = _sites(model, record, found)[best], int(found.sites[best]) & ((1 << SITE_SHIFT) - 1)
+    sites = _sites(model, record, found)
+    site, kind = sites[best], int(found.sites[best]) & ((1 << SITE_SHIFT) - 1)
     around = Question(record, site.position - model.min_distance + 1, site.position + model.min_distance)
     others = _sites(model, record, next(answers([around], finder_of(model), backend)))
     # An AT-rich stretch can match on both strands, and is one site to the reader.
@@ -113,7 +102,6 @@ def explain_stretch(model: Locator, backend: Backend[Any], stretch: Question, of
     rival = others[0] if others and others[0].probability > site.probability else None
     called = site.probability >= model.min_score and not rival
 
-    watched = Question(record, min(start, around.low), max(end, around.high)) if called else stretch
     knockout = Search(model, backend, around, off_below).run() if called else None
     offset = int(model.motifs.cores[kind >> 1])
     middle = site.position + 1 + offset if kind & 1 else site.position - offset
@@ -121,18 +109,30 @@ def explain_stretch(model: Locator, backend: Backend[Any], stretch: Question, of
         chrom=record.name,
         start=start,
         end=end,
+        circle=circle,
         threshold=model.min_score,
         off_below=off_below,
         site=site,
         motif=range(middle - HALF_WIDTH, middle + HALF_WIDTH),
         called=called,
         rival=rival,
+        other_calls=_other_calls(model, record, sites, site),
         reasons=_reasons(model, stretch, int(found.sites[best])),
-        substitutions=_substitutions(model, backend, stretch, watched, site.position, kind),
+        substitutions=_substitutions(model, backend, stretch, around if called else stretch, site.position, kind),
         backups=[other for other in others if other.probability >= BACKUP_SHARE * off_below] if called else [],
         knockout=[_change(record, edit) for edit in knockout.edits] if knockout else None,
         after_knockout=knockout.probability if knockout else None,
     )
+
+
+def _other_calls(model: Locator, record: Record, sites: list[Site], explained: Site) -> list[Site]:
+    good = sorted((site for site in sites if site.probability >= model.min_score), key=lambda site: -site.probability)
+    return [
+        site
+        for rank, site in enumerate(good)
+        if site != explained
+        and all(record.distance(site.position, other.position) >= model.min_distance for other in good[:rank])
+    ]
 
 
 def _reasons(model: Locator, stretch: Question, site: int) -> dict[str, float]:
@@ -149,12 +149,13 @@ def _substitutions(
     model: Locator, backend: Backend[Any], stretch: Question, watched: Question, centre: int, kind: int | None
 ) -> list[Substitution]:
     record, start, end, _ = stretch
-    first = max(min(centre - MOST_MUTATED // 2, end - MOST_MUTATED), start)
-    last = min(first + MOST_MUTATED, end)
+    first, last = start, end
     if end - start > MOST_MUTATED:
-        watched = Question(
-            record, max(watched.low, first - model.min_distance), min(watched.high, last + model.min_distance)
-        )
+        first = centre - MOST_MUTATED // 2
+        if not (record.circular and end - start == len(record.codes)):
+            first = max(min(first, end - MOST_MUTATED), start)
+        last = first + MOST_MUTATED
+        watched = Question(record, first, last) if watched is stretch else watched
     edits = [*substitutions_at(record, range(first, last))]
     effects = []
     for edit, found in zip(

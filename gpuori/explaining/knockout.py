@@ -8,7 +8,6 @@ import numpy as np
 
 from gpuori.backends.interface import Backend
 from gpuori.bases import UNKNOWN
-from gpuori.models.calibration import SCORE_UNIT
 from gpuori.models.locator import HALF_CORE, MOTIF_WIDTH, Locator
 from gpuori.scanning.edits import Answer, Edit, Question, Record, answers
 from gpuori.scanning.finders import finder_of
@@ -53,8 +52,7 @@ class Search:
 
     def _excess(self, found: Answer) -> tuple[float, float]:
         """How far the sites are over the limit in all, in log-odds; and then the best of them."""
-        line = self.model.calibration
-        over = line.slope / SCORE_UNIT * found.scores + line.intercept - np.log(self.limit / (1 - self.limit))
+        over = self.model.calibration.log_odds(found.scores) - np.log(self.limit / (1 - self.limit))
         return float((over[over >= 0] + 0.1).sum()), self._best(found)
 
     def _after(self, made: Substitutions) -> Question:

@@ -10,7 +10,6 @@ from gpuori.backends.cpu import CpuBackend
 from gpuori.backends.interface import split_sites
 from gpuori.features.tracks import FRAME_TRACKS, Track
 from gpuori.formats.pieces import numbered_records
-from gpuori.models.calibration import SCORE_UNIT
 from gpuori.models.locator import FILL_BITS, READOUT_COUNT, Locator
 from gpuori.scanning.batching import as_one_batch
 
@@ -46,8 +45,7 @@ def reasons_for(model: Locator, motif: int, values: NDArray[np.int16]) -> dict[s
     ]
     coalitions = np.array([*product((False, True), repeat=len(names))])
     mixed = np.where(coalitions[:, group_of], values, average_site(model, motif))
-    line = model.calibration
-    log_odds = line.slope / SCORE_UNIT * CpuBackend().score(mixed.T.copy(), model.scorer) + line.intercept
+    log_odds = model.calibration.log_odds(CpuBackend().score(mixed.T.copy(), model.scorer))
     reasons = {AVERAGE: float(log_odds[0])}
     for index, name in enumerate(names):
         inside = coalitions[:, index]

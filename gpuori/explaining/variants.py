@@ -37,6 +37,8 @@ class Effect(NamedTuple):
 
 
 def check_reference(variant: Variant, record: Record, label: str) -> None:
+    if variant.ref.upper() == "N" and not _BASES.fullmatch(variant.alt):  # So callers write a structural variant.
+        return
     start = variant.position - 1
     there = record.codes[max(start, 0) : start + len(variant.ref)]
     if start < 0 or not (_BASES.fullmatch(variant.ref) and np.array_equal(there, encode_bases(variant.ref, ""))):

@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import BinaryIO, Literal, NamedTuple
 
-from gpuori.errors import InputError, sample_of
+from gpuori.errors import InputError
 from gpuori.formats.source import PathLike, label_of, read_all
 
 MAX_BED_BYTES = 256 << 20
@@ -57,12 +57,10 @@ class Call(NamedTuple):
 
     def bed_rows(self) -> Iterator[tuple[str, int, int, str, int, str, int, int]]:
         """One row, or one for each side of a circle's junction. A side without the core has an empty thick part."""
-        for shift in (-self.circle, 0, self.circle) if self.circle else (0,):
-            start, end = max(self.start + shift, 0), min(self.end + shift, self.circle or self.end)
-            if start < end:
-                thick_start, thick_end = (min(max(at + shift, start), end) for at in (self.core_start, self.core_end))
-                score = round(1000 * self.probability)
-                yield self.chrom, start, end, self.name, score, self.strand, thick_start, thick_end
+        for chrom, start, end in sorted(self.parts(self.start, self.end)):
+            shift = -self.circle if start < self.start else self.circle if end > self.end else 0
+            thick_start, thick_end = (min(max(at + shift, start), end) for at in (self.core_start, self.core_end))
+            yield chrom, start, end, self.name, round(1000 * self.probability), self.strand, thick_start, thick_end
 
 
 def write_calls(calls: Iterable[Call], stream: BinaryIO) -> None:
@@ -113,22 +111,6 @@ def _is_half(interval: Interval, extra: list[str]) -> bool:
     if extra and re.fullmatch(rf"ori_{re.escape(interval.chrom)}_\d+", extra[0]):
         return True
     return interval.start == 0 and len(extra) == 5 and extra[0] != "."
-
-
-def check_fit(intervals: Iterable[Interval], lengths: Mapping[str, int], label: str) -> None:
-    """Refuse intervals that cannot be from the genome with these record lengths."""
-    intervals = list(intervals)
-    if strangers := dict.fromkeys(interval.chrom for interval in intervals if interval.chrom not in lengths):
-        raise InputError(
-            f"{label} names sequences that the genome lacks: {sample_of(strangers)}. "
-            f"The genome has {sample_of(lengths)}"
-        )
-    for chrom, start, end in intervals:
-        if end > lengths[chrom]:
-            raise InputError(
-                f"{label}: {chrom}:{start}-{end} ends past the {lengths[chrom]:,} bases of {chrom!r}; "
-                f"is it from another assembly? The genome has {sample_of(lengths)}"
-            )
 
 
 def _score(text: str, where: str) -> float:

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from gpuori.formats.source import Source
 
 MAX_GENBANK_BYTES = 512 << 20
 
+_LOCUS = re.compile(r"LOCUS(?P<name>.{0,1000}?)\s(?P<length>[0-9]{1,11})\s+bp\b(?P<rest>.*)")
 _RECORD_END = re.compile(r"^//[ \t]*$", re.MULTILINE)
 _FEATURES = re.compile(r"^FEATURES.*\n((?:(?:[ \t].*)?\n)*)", re.MULTILINE)
 _ORIGIN = re.compile(r"^(?:BASE COUNT|ORIGIN)", re.MULTILINE)
@@ -40,34 +42,45 @@ def read_entries(source: Source) -> list[Entry]:
     *texts, rest = _RECORD_END.split(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read())
     if rest.strip():
         raise InputError(f"{source.label}: the last GenBank record does not end in '//'; is the file cut short?")
-    entries: dict[str, Entry] = {}
-    for number, text in enumerate(texts, 1):
-        entry = _parse(text.lstrip("\ufeff \t\n") + "//\n", f"{source.label}, GenBank record {number}")
-        if entries.setdefault(entry.name, entry) is not entry:
-            raise InputError(f"{source.label}: two records are named {entry.name!r}; names must be unique")
-    return list(entries.values())
+    parsed = [
+        _parse(text.lstrip("\ufeff \t\n") + "//\n", f"{source.label}, GenBank record {number}")
+        for number, text in enumerate(texts, 1)
+    ]
+    # The accession, as in NCBI's FASTA. Plasmid editors leave it out, put a dot, or copy that of a construct's parent.
+    counts = Counter(accession for _, accession in parsed)
+    entries = [entry._replace(name=name) if name and counts[name] == 1 else entry for entry, name in parsed]
+    for name, count in Counter(entry.name for entry in entries).items():
+        if count > 1:
+            raise InputError(f"{source.label}: two records are named {name!r}; names must be unique")
+    return entries
 
 
-def _parse(text: str, where: str) -> Entry:
-    if len(re.findall(r"^LOCUS ", text, re.MULTILINE)) != 1:
+def _parse(text: str, where: str) -> tuple[Entry, str]:
+    """Named by its LOCUS line; and its accession, if it has one.
+
+    Biopython reads that line by its columns, to which plasmid editors do not keep. So it is read here.
+    """
+    if len(re.findall(r"^LOCUS\s", text, re.MULTILINE)) != 1:
         raise InputError(f"{where}: a record has one LOCUS line, and ends in '//'")
+    locus, _, body = text.partition("\n")
+    if not (fields := _LOCUS.match(locus)):
+        raise InputError(f"{where}: its LOCUS line is malformed; it needs a name, and then a length in bp")
     try:
-        # Plasmid editors bend the format in many small ways, each with its warning.
-        with warnings.catch_warnings(action="ignore"):
-            record = GenBankScanner().parse(io.StringIO(text), do_features=False)
+        with warnings.catch_warnings(action="ignore"):  # Editors bend the format in many small ways.
+            plain = f"LOCUS       .                {fields['length']:>11} bp    DNA     linear   UNK 01-JAN-1980\n"
+            record = GenBankScanner().parse(io.StringIO(plain + body), do_features=False)
         bases = bytes(record.seq)
     except UndefinedSequenceError as error:
         raise InputError(f"{where}: it has no sequence under ORIGIN") from error
     except (AssertionError, IndexError, ValueError) as error:
         raise InputError(f"{where}: {' '.join(str(error).split()) or 'it is malformed'}") from error
-    # Biopython reads these two by their columns, and passes over a LOCUS line that is spaced otherwise.
-    locus = text.partition("\n")[0].lower()
-    circular, declared = "circular" in locus.split()[2:], re.search(r"\s(\d{1,12})\s+bp\b", locus)
-    if declared and int(declared[1]) != len(bases):
-        raise InputError(f"{where}: its LOCUS line says {int(declared[1]):,} bases, and it has {len(bases):,}")
-    # The accession, as in NCBI's FASTA. Plasmid editors leave it out, or put a dot.
-    names = (name for name in (record.id, record.name) if re.search(r"\w", name) and "unknown" not in name.lower())
-    return Entry("_".join(next(names, "unnamed").split()), bases, circular, text)
+    if int(fields["length"]) != len(bases):
+        raise InputError(f"{where}: its LOCUS line says {int(fields['length']):,} bases, and it has {len(bases):,}")
+    entry = Entry(
+        "_".join(fields["name"].split()) or "unnamed", bases, "circular" in fields["rest"].lower().split(), text
+    )
+    is_accession = re.fullmatch(r"\w[\w.]*", record.id) and record.id.lower() != "unknown"
+    return entry, record.id if is_accession else ""
 
 
 def new_entry(name: str, bases: bytes, circular: bool) -> Entry:

@@ -26,11 +26,12 @@ def open_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Itera
 
 @contextmanager
 def open_outputs(
-    paths: Sequence[PathLike], inputs: Iterable[PathLike | None] = (), blocked: bool = True
+    paths: Sequence[PathLike], inputs: Iterable[PathLike | None] = (), blocked: bool = True, drafts: Path | None = None
 ) -> Iterator[list[BinaryIO]]:
     """No file replaces an earlier one until all are complete.
 
-    With `blocked`, gzip is written as bgzip writes it, which is slower, and which tabix can index.
+    With `blocked`, gzip is written as bgzip writes it, which is slower, and which tabix can index. Files are made in
+    the folder `drafts`, or else beside their place.
     """
     inputs, targets = list(inputs), [os.path.realpath(path) for path in paths]
     for path, target in zip(paths, targets, strict=True):
@@ -41,7 +42,7 @@ def open_outputs(
             streams = []
             for path in paths:
                 with _naming([path]):
-                    streams.append(files.enter_context(_open(path, inputs, blocked, renames)))
+                    streams.append(files.enter_context(_open(path, inputs, blocked, renames, drafts)))
             yield streams
     except OSError:
         with _naming(paths):
@@ -60,7 +61,9 @@ def _naming(paths: Iterable[PathLike]) -> Iterator[None]:
 
 
 @contextmanager
-def _open(path: PathLike, inputs: list[PathLike | None], blocked: bool, renames: ExitStack) -> Iterator[BinaryIO]:
+def _open(
+    path: PathLike, inputs: list[PathLike | None], blocked: bool, renames: ExitStack, drafts: Path | None
+) -> Iterator[BinaryIO]:
     if os.fspath(path) == STANDARD_STREAM:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -71,12 +74,12 @@ def _open(path: PathLike, inputs: list[PathLike | None], blocked: bool, renames:
         if os.fspath(path).endswith(os.sep):
             raise OutputError(f"cannot write {path}: name a file, not a folder")
         _refuse_overwriting(path, inputs)
-        with _compressing(renames.enter_context(_replacing(Path(path))), blocked) as packed:
+        with _compressing(renames.enter_context(_replacing(Path(path), drafts)), blocked) as packed:
             yield packed
 
 
 def _compressing(path: Path, blocked: bool) -> AbstractContextManager[BinaryIO]:
-    if not (blocked and path.suffix in (".gz", ".bgz")):
+    if path.suffix != ".bgz" and not (blocked and path.suffix == ".gz"):
         return xopen(path, "wb", threads=0)
     from Bio.bgzf import BgzfWriter
 
@@ -100,11 +103,11 @@ def _refuse_overwriting(path: PathLike, inputs: Iterable[PathLike | None]) -> No
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
+def _replacing(path: Path, drafts: Path | None) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
-    draft = target.with_name(f".gpuori-{secrets.token_hex(6)}.partial{path.suffix.lower()}")
+    draft = (drafts or target.parent) / f".gpuori-{secrets.token_hex(6)}.partial{path.suffix.lower()}"
     try:
         yield draft
         if target.exists():

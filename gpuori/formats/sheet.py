@@ -11,6 +11,8 @@ from gpuori.formats.source import PathLike, read_all
 MAX_SHEET_BYTES = 64 << 20
 COLUMNS = ("sample", "path", "species", "model", "method")
 _ROWS_ABOVE_HEADER = 50
+_END = "\uffff"  # A last row, which an open quote would swallow.
+_LOOK_ALIKES = {"sample": ("sample",), "species": ("species", "organism")}
 
 
 class Row(NamedTuple):
@@ -41,11 +43,14 @@ def read_sheet(path: PathLike) -> list[Row]:
 
 
 def _rows(text: str, delimiter: str, path: PathLike) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}", newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
             stripped = [cell.strip() for cell in cells]
-            if any(stripped):
+            if cells and cells[-1].endswith(_END):
+                if cells != [_END]:
+                    raise InputError(f"{path}: a quote is never closed, so the cells do not fit the header")
+            elif any(stripped):
                 yield reader.line_num, stripped
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
@@ -55,6 +60,9 @@ def _read(header: list[str], rows: Iterator[tuple[int, list[str]]], where: str, 
     for name in COLUMNS:
         if header.count(name) > 1:
             raise InputError(f"{where} {header_line}: there are two columns named {name}")
+    for name, words in _LOOK_ALIKES.items():
+        if name not in header and (alike := [title for title in header if any(word in title for word in words)]):
+            raise InputError(f"{where} {header_line}: there is no column {name}; if {alike[0]!r} is meant, name it so")
     found = []
     for line, cells in rows:
         if cells[0].startswith("#") and not any(cells[1:]):

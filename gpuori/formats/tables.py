@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from gpuori.errors import OutputError, UsageError, needing
 from gpuori.formats.decimal_kernel import LONGEST, write_row
+from gpuori.formats.endings import ending_of
 from gpuori.formats.output import is_stream, open_output, open_outputs
 from gpuori.formats.source import STANDARD_STREAM, PathLike
 
 ROW_LABELS = ("record", "start", "end")
 
-_TEXT_ENDINGS = tuple(text + packed for text in (".tsv", ".txt") for packed in ("", ".gz", ".bz2", ".xz", ".zst"))
 _BREAKS = str.maketrans("\t\r\n", "   ")
 _ROW_GROUP_BYTES = 128 << 20
 # Parquet keeps an entry for each column of each row group in memory until the file is closed.
@@ -43,7 +43,7 @@ def choose_writer(path: PathLike) -> Writer:
         return _write_npy
     if name.endswith(".parquet"):
         return _write_parquet
-    if name == STANDARD_STREAM or name.endswith(_TEXT_ENDINGS) or is_stream(path):
+    if name == STANDARD_STREAM or ending_of(name)[0] in ("tsv", "txt") or is_stream(path):
         return _write_tsv
     raise UsageError(f"cannot tell the format of {path}: end its name in .tsv, .tsv.gz, .npy or .parquet")
 

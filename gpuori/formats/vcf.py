@@ -44,9 +44,11 @@ def read_variants(path: PathLike, sample: str | None = None) -> list[Variant]:
                 for row in file:
                     variants += _alleles(row, sample)
                     rows += 1
-        except (OSError, ValueError) as error:
+        except (KeyError, OSError, ValueError) as error:
             place = "its header" if rows < 0 else places[rows] if rows < len(places) else f"record {rows + 1}"
-            raise InputError(f"{label}, {place}: this is not valid VCF, with 8 or more columns between tabs") from error
+            if isinstance(error, KeyError):
+                raise InputError(f"{label}, {place}: there is no genotype (GT) for {sample!r}") from error
+            raise InputError(f"{label}, {place}: this is not valid VCF; check its tabs, columns and numbers") from error
         finally:
             pysam.set_verbosity(verbosity)
     return variants
@@ -55,6 +57,8 @@ def read_variants(path: PathLike, sample: str | None = None) -> list[Variant]:
 def _alleles(row: Any, sample: str | None) -> Iterator[Variant]:
     if not row.ref or row.ref == ".":
         raise ValueError("no REF")
+    if sample is not None and "GT" not in row.format:
+        raise KeyError("GT")
     carried = None if sample is None else row.samples[sample].allele_indices
     for number, alt in enumerate(row.alts or (), 1):
         if carried is None or number in carried:

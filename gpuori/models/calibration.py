@@ -32,7 +32,10 @@ class Calibration:
         require(1e-6 <= self.slope <= 1e6 and abs(self.intercept) <= 1e6, "the calibration is out of range")
 
     def probabilities(self, scores: Scores) -> NDArray[np.float64]:
-        return logistic(self.slope / SCORE_UNIT * scores.astype(np.float64) + self.intercept)
+        return logistic(self.log_odds(scores))
+
+    def log_odds(self, scores: Scores) -> NDArray[np.float64]:
+        return self.slope / SCORE_UNIT * scores.astype(np.float64) + self.intercept
 
 
 UNCALIBRATED = Calibration(1.0, 0.0)

@@ -34,6 +34,10 @@ Model = Locator | WindowModel
 Arrays = dict[str, NDArray[Any]]
 
 
+def title_of(model: Model) -> str:
+    return f"{model.card.title}, {model.method}"
+
+
 def save_model(model: Model, path: PathLike) -> None:
     with open_output(path) as stream:
         stream.write(model_bytes(model))

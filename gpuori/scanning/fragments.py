@@ -31,7 +31,7 @@ def fragment_probabilities(model: Model, backend: Backend[Any], sequences: Seque
     else:
         scores = best_scores(finder_of(model, short_records=True), backend, sequences)
     probabilities = model.fragments.probabilities(scores, [len(codes) for codes in sequences])
-    for row in np.flatnonzero(scores == NO_SCORE):
+    for row in np.flatnonzero(scores == NO_SCORE).tolist():
         if np.mean(sequences[row] == UNKNOWN) > MOST_UNKNOWN:
             probabilities[row] = np.nan
     return probabilities

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from gpuori.backends.interface import Batch
 from gpuori.bases import LETTERS, Codes
 from gpuori.errors import InputError, sample_of
-from gpuori.formats.bed import Interval, check_fit, read_intervals
+from gpuori.formats.bed import Interval, read_intervals
 from gpuori.formats.genome import GenomeReader, Sequences, as_names
+from gpuori.formats.intervals import check_fit
 from gpuori.formats.pieces import Piece
 from gpuori.formats.source import PathLike, label_of
 from gpuori.scanning.batching import as_one_batch

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.errors import InputError
+from gpuori.formats.intervals import default_tolerance
 from gpuori.training.examples import BACKGROUND, UNUSED
 from gpuori.training.labelled import LabelledGenome, Spans
-from gpuori.training.metrics import Truth, default_tolerance
+from gpuori.training.metrics import Truth
 
 STRETCHES = 20
 LEAST_ORIGINS = 20

@@ -1,7 +1,5 @@
 """Comparing calls with known origins (docs/accuracy.md has the rules in words)."""
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,32 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuori.formats.bed import Call, Interval
+from gpuori.formats.intervals import Neighbourhoods
 from gpuori.models.baseline import CURVE_THRESHOLDS
-
-LEAST_TOLERANCE = 250
-
-
-def default_tolerance(origins: Sequence[Interval]) -> int:
-    """Origins that were mapped coarsely are matched coarsely: half their median length, and at least 250 bp."""
-    return max(LEAST_TOLERANCE, int(np.median([origin.end - origin.start for origin in origins])) // 2)
-
-
-class Neighbourhoods:
-    """Finds the intervals that lie within a tolerance of a position."""
-
-    def __init__(self, intervals: Iterable[Interval], tolerance: int) -> None:
-        self._tolerance = tolerance
-        self._by_chrom: dict[str, list[Interval]] = defaultdict(list)
-        self._longest = 0
-        for interval in sorted(intervals):
-            self._by_chrom[interval.chrom].append(interval)
-            self._longest = max(self._longest, interval.end - interval.start)
-
-    def near(self, chrom: str, position: int) -> list[Interval]:
-        intervals = self._by_chrom.get(chrom, [])
-        first = bisect_left(intervals, position - self._tolerance - self._longest, key=lambda one: one.start)
-        last = bisect_right(intervals, position + self._tolerance, key=lambda one: one.start)
-        return [interval for interval in intervals[first:last] if position < interval.end + self._tolerance]
 
 
 @dataclass(frozen=True, eq=False)

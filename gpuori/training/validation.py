@@ -1,12 +1,11 @@
 """Cross-validation by chromosome: nothing of a fold reaches the model that scans it."""
 
 import random
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from gpuori.backends.cpu import CpuBackend
-from gpuori.errors import InputError, SpeciesWarning
+from gpuori.errors import InputError
 from gpuori.formats.bed import Call
 from gpuori.models.file import Model
 from gpuori.scanning.scan import Scan
@@ -39,9 +38,8 @@ def train_folds(genome: LabelledGenome, folds: list[list[str]], train: Callable[
 
 def held_out_calls(genome: LabelledGenome, folds: list[Fold], min_score: float | None = None) -> list[Call]:
     """By default, at each model's own threshold."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", SpeciesWarning)  # The species is right, however odd one fold may be.
-        scans = (
-            Scan(genome.only(fold.held).letters(), fold.model, CpuBackend(), min_score=min_score) for fold in folds
-        )
-        return [call for scan in scans for call in scan]
+    # The species is right, however odd one fold may be.
+    scans = (
+        Scan(genome.only(one.held).letters(), one.model, CpuBackend(), min_score=min_score, warn=False) for one in folds
+    )
+    return [call for scan in scans for call in scan]

@@ -1,6 +1,5 @@
 """An explanation as text, as a table and as a plot; and variants' effects as a table. Positions here are 1-based."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
@@ -8,9 +7,10 @@ from typing import BinaryIO
 from gpuori.errors import UsageError
 from gpuori.explaining.explanation import Change, Explanation, Site
 from gpuori.explaining.variants import Effect
+from gpuori.formats.endings import FOREIGN, ending_of
 from gpuori.formats.source import PathLike
 from gpuori.formats.tables import text_cell, text_line
-from gpuori.models.locator import HALF_CORE
+from gpuori.models.locator import HALF_CORE, MOTIF_WIDTH
 from gpuori.views.pages import render
 from gpuori.views.ticks import round_step
 
@@ -43,6 +43,12 @@ def describe(found: Explanation) -> Iterator[str]:
         yield from (f"  {value:+6.2f}  {name}" for name, value in found.reasons.items() if abs(value) >= 0.005)
         yield f"  {sum(found.reasons.values()):+6.2f}  in all"
 
+    if not (found.called or found.circle) and found.start == 0:
+        yield from (
+            "",
+            f"A motif needs {MOTIF_WIDTH} bp, so one at either end of a sequence is not seen. Give it flanks.",
+        )
+
     def listed(heading: str, rows: list[str]) -> Iterator[str]:
         yield from ("", heading, *(f"  {row}" for row in rows or ["none"]))
 
@@ -59,6 +65,8 @@ def describe(found: Explanation) -> Iterator[str]:
         left = "" if found.after_knockout is None else f" (the best is then {found.after_knockout:.3f})"
         heading = f"The smallest edit found that takes every site nearby under {found.off_below:.3f}{left}:"
         yield from listed(heading, [_change(chrom, change) for change in found.knockout or ()])
+    if found.other_calls:
+        yield from listed("Other calls here, which that leaves:", [_site(chrom, other) for other in found.other_calls])
 
 
 def write_substitutions(found: Explanation, stream: BinaryIO) -> None:
@@ -75,15 +83,18 @@ def write_plot(found: Explanation, stream: BinaryIO) -> None:
     step = round_step((high - low) / 7)
     core = range(found.site.position - HALF_CORE, found.site.position + HALF_CORE + 1) if found.site else range(0)
     ticks = range((low // step + 1) * step, high + 1, step)
-    near = [one for one in found.substitutions if one.position in found.motif]
+    columns = {
+        position % found.circle if found.circle else position: column for column, position in enumerate(found.motif)
+    }
+    near = [(columns[one.position], one) for one in found.substitutions if one.position in columns]
     stream.write(render("explanation.svg", found=found, low=low, high=high, ticks=ticks, core=core, near=near))
 
 
 def writer_for(path: PathLike) -> Callable[[Explanation, BinaryIO], None]:
-    name = os.fspath(path).lower()
-    if name.endswith((".png", ".pdf", ".jpg", ".jpeg", ".html")):
+    ending = ending_of(path)[0]
+    if ending != "svg" and ending in (*FOREIGN, "html", "htm"):
         raise UsageError(f"{path}: the plot is drawn as .svg, and the table is written as .tsv")
-    return write_plot if name.endswith(".svg") else write_substitutions
+    return write_plot if ending == "svg" else write_substitutions
 
 
 def write_effects(effects: Iterable[Effect], stream: BinaryIO) -> Counter[str]:

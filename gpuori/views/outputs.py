@@ -1,7 +1,6 @@
 """One scan into any number of files, each in the format that its name says."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from gpuori.defaults import TRACK_BIN
 from gpuori.errors import UsageError
 from gpuori.formats import calls, track
 from gpuori.formats.bed import Call, read_names, write_calls
+from gpuori.formats.endings import FASTA, FOREIGN, GENBANK, ending_of
 from gpuori.formats.genome import Sequences, rereadable
 from gpuori.formats.output import open_outputs
 from gpuori.formats.source import PathLike, label_of
@@ -27,8 +27,8 @@ TRACKS = ("bedgraph", "bigwig")
 _EXTENSIONS = {
     "gff3": ("gff3", "gff"),
     "tsv": ("tsv",),
-    "fasta": ("fa", "fasta", "fna", "fas"),
-    "genbank": ("gb", "gbk", "gbff", "genbank"),
+    "fasta": FASTA,
+    "genbank": GENBANK,
     "bedgraph": ("bedgraph", "bg", "bdg"),
     "bigwig": ("bw", "bigwig"),
     "html": ("html", "htm"),
@@ -52,10 +52,12 @@ class Written:
 
 def format_of(path: PathLike) -> str:
     """BED, unless the extension is another format's."""
-    ending = re.search(r"\.(\w+?)(\.(?:gz|bgz|bz2|xz|zst))?$", os.fspath(path).lower())
-    kind = next((kind for kind, names in _EXTENSIONS.items() if ending and ending[1] in names), "bed")
-    if kind == "bigwig" and ending and ending[2]:
-        raise UsageError(f"{path}: bigWig is compressed already, and no reader takes it as {ending[2]}")
+    ending, packing = ending_of(path)
+    kind = next((kind for kind, names in _EXTENSIONS.items() if ending in names), "bed")
+    if ending in FOREIGN:
+        raise UsageError(f"{path}: the formats are .bed, {', '.join(f'.{names[0]}' for names in _EXTENSIONS.values())}")
+    if kind == "bigwig" and packing:
+        raise UsageError(f"{path}: bigWig is compressed already, and no reader takes it as .{packing}")
     return kind
 
 

@@ -1,6 +1,7 @@
 """The settings of one training, and the processes that share its work."""
 
 import signal
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
@@ -46,7 +47,12 @@ class Workers:
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         results = []
         try:
-            with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1, initializer=_leave_interrupts):
+            with (
+                threadpool_limits(1),
+                parallel_config("loky", inner_max_num_threads=1, initializer=_leave_interrupts),
+                warnings.catch_warnings(),
+            ):
+                warnings.filterwarnings("ignore", "A worker stopped")  # joblib renews one that has grown, and says so.
                 for result in Parallel(self.count, return_as="generator", batch_size=1)(map(delayed(work), items)):
                     results.append(result)
                     self.advance(1 / len(items))

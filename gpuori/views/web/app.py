@@ -20,6 +20,7 @@ from starlette.requests import ClientDisconnect
 from gpuori.api.models import choose_model
 from gpuori.errors import GpuoriError, InputError, UsageError
 from gpuori.formats.genome import LabelledFile
+from gpuori.formats.tables import readable
 from gpuori.methods import BUNDLED_METHODS
 from gpuori.models.catalogue import SPECIES, find_species
 from gpuori.version import __version__
@@ -66,7 +67,9 @@ def _refusal(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         return JSONResponse({"error": "; ".join(f"{one['loc'][-1]}: {one['msg']}" for one in error.errors())}, 400)
     statuses = ((tasks.TooLarge, 413), (InputError, 422), (UsageError, 400), (GpuoriError, 500))
-    return JSONResponse({"error": str(error)}, next(status for kind, status in statuses if isinstance(error, kind)))
+    return JSONResponse(
+        {"error": readable(str(error))}, next(status for kind, status in statuses if isinstance(error, kind))
+    )
 
 
 def _describe(job: Job) -> dict[str, Any]:

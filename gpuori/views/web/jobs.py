@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gpuori.errors import GpuoriError
+from gpuori.formats.tables import readable
 
 Result = dict[str, Any]
 
@@ -96,7 +97,7 @@ class Jobs:
             try:
                 job.result = work(report)
             except (GpuoriError, Stopped) as error:
-                job.error = str(error)
+                job.error = readable(str(error))
             except Exception:
                 logging.getLogger("gpuori").exception("a job failed")
                 job.error = "the job failed unexpectedly; the server's log has the details"
