@@ -60,7 +60,7 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use, keep the result on disk, and release the GIL so that threads can share the work."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         if numba.version_info.short <= _NEWEST_TESTED_NUMBA:
             compiled._cache = _QuickCache(function)

@@ -4,6 +4,8 @@ What needs a GPU is replaced by scikit-learn's equivalent, after the real signat
 """
 
 import inspect
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import cuml
 import cupy
@@ -21,6 +23,11 @@ from tests.samples import random_svm
 
 ROWS = np.random.default_rng(0).normal(size=(200, 30)).astype(np.float32)
 TABLE = Table(ROWS, ROWS[:, 0] > 0, np.zeros(200, int))
+
+
+@pytest.fixture(autouse=True)
+def no_stream(monkeypatch):
+    monkeypatch.setattr("cuml.internals.outputs.Stream", SimpleNamespace(ptds=nullcontext()))
 
 
 def replace_fit(monkeypatch, estimator, fit):

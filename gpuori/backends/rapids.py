@@ -3,6 +3,7 @@
 A network has no counterpart there, and keeps the built-in scorer. Each library is told its device, never "auto".
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -34,7 +35,8 @@ def forest_predictor(forest: Forest, width: int, device: str) -> Predictor:
         import treelite
     model = treelite.frontend.from_xgboost(booster)
     try:
-        loaded = nvforest.load_from_treelite_model(model, device="gpu" if device == "cuda" else "cpu")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of two treelites a minor version apart.
+            loaded = nvforest.load_from_treelite_model(model, device="gpu" if device == "cuda" else "cpu")
     except RuntimeError as error:
         raise SetupError(f"nvForest cannot use a GPU here ({error})") from error
     predictor: Predictor = loaded.predict
