@@ -1,4 +1,4 @@
-"""Rebuild the bundled models, and the models without some chromosomes that measure them. Name methods to do only those.
+"""Rebuild the bundled models, and the models without some chromosomes that measure them. Name species to do only those.
 
 A held-out model that is already in build/folds is used again, so an interrupted run carries on.
 """
@@ -10,7 +10,6 @@ from dataclasses import replace
 import gpuori
 from bench.species import FOLD_MODELS, RECIPES, Recipe
 from gpuori.api.trainer import Trainer
-from gpuori.defaults import WINDOW
 from gpuori.methods import BUNDLED_METHODS
 from gpuori.models.card import Card
 from gpuori.models.catalogue import find_species
@@ -27,7 +26,7 @@ def build(recipe: Recipe, method: str) -> None:
         surrogate=recipe.surrogate,
         context=recipe.context,
     )
-    train = Trainer.of("quick", "svm", 0, "cpu", None, None).on_genomes(method, card, WINDOW, models=1)
+    train = Trainer.of("quick", "svm", 0, "cpu", None, None).on_genomes(method, card, None, models=1)
     for path, held in recipe.fold_paths(method).items():
         if not path.exists():
             gpuori.save_model(train(genome.only(genome.records.keys() - held)), path)
@@ -50,5 +49,5 @@ def build(recipe: Recipe, method: str) -> None:
 if __name__ == "__main__":
     FOLD_MODELS.mkdir(parents=True, exist_ok=True)
     for one in RECIPES:
-        for name in sys.argv[1:] or BUNDLED_METHODS:
+        for name in BUNDLED_METHODS if one.code in (sys.argv[1:] or [one.code]) else ():
             build(one, name)

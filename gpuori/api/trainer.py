@@ -69,20 +69,21 @@ class Trainer:
         yield replace(self.settings, run=digest.hexdigest()[:16])
         discard(digest.hexdigest()[:16])
 
-    def on_genomes(self, method: str, card: Card, window: int, models: int) -> Callable[[LabelledGenome], Model]:
+    def on_genomes(self, method: str, card: Card, window: int | None, models: int) -> Callable[[LabelledGenome], Model]:
         from gpuori.training.locator import train_locator
-        from gpuori.training.papers.models import train_on_genome
+        from gpuori.training.papers.models import train_on_genome, usual_window
 
         method, workers = one_of(METHODS, method, "method"), self.workers.part(1 / models)
         if not LEAST_CONTEXT <= card.context <= MAX_CONTEXT:
             raise UsageError(f"the context must be from {LEAST_CONTEXT} to {MAX_CONTEXT:,} bp, not {card.context}")
-        if not SHORTEST_FRAGMENT <= window <= LONGEST_WINDOW:
+        if window is not None and not SHORTEST_FRAGMENT <= window <= LONGEST_WINDOW:
             raise UsageError(f"the window must be from {SHORTEST_FRAGMENT} to {LONGEST_WINDOW:,} bp, not {window}")
 
         def train(genome: LabelledGenome) -> Model:
             if method == LOCATOR:
                 return train_locator(genome, card, workers.count, workers.advance, self.settings.device)
+            width = min(window or usual_window(genome), 2 * card.context)
             with self.resumable(genome.records.values()) as settings:
-                return train_on_genome(method, genome, min(window, 2 * card.context), card, settings, workers)
+                return train_on_genome(method, genome, width, card, settings, workers)
 
         return train

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 
 from gpuori.api.trainer import Trainer, TrainingProgress
-from gpuori.defaults import CONTEXT, WINDOW
+from gpuori.defaults import CONTEXT
 from gpuori.errors import InputError, UsageError
 from gpuori.formats.bed import Call, Interval, read_calls
 from gpuori.formats.genome import Sequences, as_names
@@ -26,7 +26,7 @@ def train(
     exclude: Collection[str] = (),
     method: str = LOCATOR,
     context: int = CONTEXT,
-    window: int = WINDOW,
+    window: int | None = None,
     search: str = "quick",
     stacker: str = "svm",
     seed: int = 0,
@@ -45,7 +45,8 @@ def train(
         method: "locator", "yoripred", "sefori", or a classifier on fused features: "svm", "rf", "xgboost", "ann",
             "gb" or "ert".
         context: how far from a site the features may reach, in bp.
-        window: a window method's window, in bp. It is cut to twice the context.
+        window: a window method's window, in bp, and at most twice the context. Default: the median origin, within
+            300 to 1,000.
         search: "quick", or "paper" for yORIpred's own, which resumes after an interruption.
         stacker: the classifier of yORIpred's rounds: "svm", "ann", "rf", "gb" or "ert".
         name: what a scan's summary calls the model.
@@ -105,7 +106,7 @@ def cross_validate(
     exclude: Collection[str] = (),
     method: str = LOCATOR,
     context: int = CONTEXT,
-    window: int = WINDOW,
+    window: int | None = None,
     search: str = "quick",
     stacker: str = "svm",
     seed: int = 0,

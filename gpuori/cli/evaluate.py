@@ -6,7 +6,7 @@ from typer import Argument, Option
 import gpuori
 from gpuori.cli.options import Context, Exclude, Ignore, Json, Origins, Threads, Window, method_option
 from gpuori.cli.terminal import show_result, training_bar
-from gpuori.defaults import CONTEXT, WINDOW
+from gpuori.defaults import CONTEXT
 from gpuori.errors import UsageError
 from gpuori.methods import LOCATOR, METHODS
 
@@ -33,7 +33,7 @@ def evaluate(
     ] = None,
     method: Annotated[str, method_option(METHODS, "For --holdout.")] = LOCATOR,
     context: Context = CONTEXT,
-    window: Window = WINDOW,
+    window: Window = None,
     seed: Annotated[int, Option(metavar="N", help="Deal the chromosomes into other folds.")] = 0,
     threads: Threads = None,
     as_json: Json = False,

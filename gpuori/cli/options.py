@@ -67,7 +67,9 @@ Origins = Annotated[str, Option(metavar="BED", help="Known origins.")]
 Ignore = Annotated[str | None, Option(metavar="BED", help="Intervals that are neither origin nor background.")]
 Exclude = Annotated[list[str] | None, Option(metavar="NAME", help="A record to leave out, such as chrM. Repeatable.")]
 Context = Annotated[int, Option(metavar="BP", help="How far from a site the features may reach.")]
-Window = Annotated[int, Option(metavar="BP", help="A window method's window, when it learns from a genome.")]
+Window = Annotated[
+    int | None, Option(metavar="BP", help="A window method's window.  [default: the median origin, 300 to 1000]")
+]
 Positives = Annotated[str, Option(metavar="FASTA", help="Origin sequences.")]
 Negatives = Annotated[str, Option(metavar="FASTA", help="Non-origin sequences.")]
 Folds = Annotated[int, Option(metavar="N", help="Outer folds.")]

@@ -7,7 +7,7 @@ from typer import Option
 import gpuori
 from gpuori.cli import options
 from gpuori.cli.terminal import say, training_bar
-from gpuori.defaults import CONTEXT, WINDOW
+from gpuori.defaults import CONTEXT
 from gpuori.errors import UsageError
 from gpuori.methods import METHODS
 
@@ -22,7 +22,7 @@ def train(
     negatives: Annotated[str | None, Option(metavar="FASTA", help="With them: non-origin sequences.")] = None,
     method: Annotated[str | None, options.method_option(METHODS, " [default: locator; for sets, yoripred]")] = None,
     context: options.Context = CONTEXT,
-    window: options.Window = WINDOW,
+    window: options.Window = None,
     search: options.SearchOption = options.Search.quick,
     stacker: options.Stacker = "svm",
     seed: options.Seed = 0,

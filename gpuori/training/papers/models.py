@@ -32,6 +32,7 @@ from gpuori.training.papers.table import Labels, Table
 from gpuori.training.papers.yoripred import fit_yoripred
 
 STEPS_PER_WINDOW = 6
+USUAL_WINDOWS = (300, 1000)
 
 
 def encoding_of(method: str) -> str:
@@ -67,6 +68,12 @@ def train_on_sets(method: str, sets: Sets, card: Card, settings: Settings, worke
     figures = point_figures(fragments.probabilities(unseen, lengths) - 0.5, sets.labels)
     card = replace(card, origins=int(sets.labels.sum()), bases=sum(lengths), context=window // 2, out_of_fold=figures)
     return WindowModel(method, final, window, window // STEPS_PER_WINDOW, fragments, None, 0.5, 2 * window, card, None)
+
+
+def usual_window(genome: LabelledGenome) -> int:
+    """As long as the median origin, in round figures. A much shorter one would learn from a small part of each."""
+    median = np.median([origin.end - origin.start for origin in genome.origins] or 0)
+    return int(np.clip(round(median, -2), *USUAL_WINDOWS))
 
 
 def train_on_genome(
