@@ -55,7 +55,7 @@ def decoys(recipe: Recipe) -> dict[str, object]:
     genome = {name: codes.tobytes() for name, codes in recipe.nuclear.records.items()}
     placed, total = [], 0
     for path in sorted((recipe.folder.parent / "decoys").glob("*.fa.gz")):
-        for _, codes in whole_records(GenomeReader(path)):
+        for _, codes in whole_records(GenomeReader(path, unique=False)):
             probes = codes[30:90].tobytes(), reverse_complement(codes[30:90]).tobytes()
             homes = (name for name, bases in genome.items() if any(probe in bases for probe in probes))
             placed += [(home, codes) for home in [next(homes, None)] if home]

@@ -80,6 +80,12 @@ def test_the_table(cli, tmp_path):
     assert "5 records (3 unscored" in err
 
 
+def test_records_that_share_a_name_each_get_their_row(tmp_path):
+    (tmp_path / "in.fa").write_bytes(b"".join(fasta({"positive": bases}) for bases in FRAGMENTS))
+    found = gpuori.predict(tmp_path / "in.fa", model=MODEL)
+    assert [one[1:] for one in found] == [one[1:] for one in gpuori.predict(FRAGMENTS, model=MODEL)]
+
+
 def test_bad_input_leaves_no_table(cli, tmp_path):
     (tmp_path / "in.fa").write_text(">a\nMKVLEEQ\n")
     status, out, _ = cli("predict", tmp_path / "in.fa", "--species", "sc")

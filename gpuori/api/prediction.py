@@ -38,7 +38,10 @@ def predict(
     sequences, or a list of sequences. The default `method` is the species' best on held-out fragments. The other
     arguments are those of `scan`.
     """
-    chosen, reader = choose_model(species, model, method, for_fragments=True), GenomeReader(named(sequences))
+    chosen, reader = (
+        choose_model(species, model, method, for_fragments=True),
+        GenomeReader(named(sequences), unique=False),
+    )
     backend = select_backend(device, threads, scorer=scorer, model=chosen, bases=reader.size_hint)
     enough = finder_of(chosen).batch_size(backend) * backend.workers
 

@@ -17,7 +17,10 @@ _AMINO_ACIDS_ONLY = b"EFILPQ"
 class FastaReader:
     """Iterate once for the pieces of a FASTA source. Memory is one piece and the names seen so far."""
 
-    def __init__(self, source: Source, piece_size: int = PIECE_SIZE, letters: bool = False) -> None:
+    def __init__(
+        self, source: Source, piece_size: int = PIECE_SIZE, letters: bool = False, unique: bool = True
+    ) -> None:
+        self._unique = unique
         self._letters = letters
         self._source = source
         self._piece_size = piece_size
@@ -55,7 +58,7 @@ class FastaReader:
 
     def _refuse_repeats(self, names: list[str]) -> None:
         for name in names:
-            if name in self._seen:
+            if self._unique and name in self._seen:
                 raise InputError(f"{self._source.label}: two records are named {name!r}; names must be unique")
             self._seen.add(name)
 

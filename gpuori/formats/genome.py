@@ -87,13 +87,15 @@ class GenomeReader:
         margin: int = 0,
         circular: bool | Collection[str] = False,
         letters: bool = False,
+        unique: bool = True,
     ) -> None:
         """It is an error if the genome lacks a record that is named as `circular`. With `letters`, and no region, the
-        pieces hold the bases as the input spells them, in place of their codes."""
+        pieces hold the bases as the input spells them, in place of their codes. Names need be `unique` only
+        where a result is found by them."""
         self._genome = genome
         self._region = region
         self._margin = margin
-        self._letters = letters
+        self._letters, self._unique = letters, unique
         self.circles = CircleNames(circular)
         self.entries: dict[str, Entry] = {}  # of a GenBank file
         self.offset = 0
@@ -146,7 +148,7 @@ class GenomeReader:
             if source.opens_with(b"LOCUS"):
                 yield from self._of_genbank(source)
                 return
-            for piece in FastaReader(source, letters=self._letters):
+            for piece in FastaReader(source, letters=self._letters, unique=self._unique):
                 self.fraction_read = source.fraction_read
                 yield piece
 

@@ -63,7 +63,7 @@ class Sets:
 
 
 def _read(source: Sequences, role: str) -> list[Codes]:
-    reader, sequences = GenomeReader(source), []
+    reader, sequences = GenomeReader(source, unique=False), []
     label = role if isinstance(source, dict) else reader.label
     for name, codes in whole_records(reader):
         if not SHORTEST_FRAGMENT <= np.count_nonzero(codes != UNKNOWN) <= len(codes) <= LONGEST_SEQUENCE:
