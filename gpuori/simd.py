@@ -15,8 +15,8 @@ from numba.extending import intrinsic, models, register_model
 
 BYTE_LANES = 64
 TABLE_SIZE = 16
-# Six vectors of this many float32 stay in registers.
-FLOAT_LANES = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+# Six vectors of floats of this size stay in registers.
+FLOAT_BYTES = 256 if binding.get_host_cpu_features().get("avx512f") else 64
 
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
 _FLOATS = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}
@@ -82,6 +82,15 @@ def _load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments, lanes.literal_value), align=1)
 
     return _Vector(array.dtype, lanes.literal_value)(array, types.intp, lanes), emit
+
+
+def _load_floats(_: Any, array: Any, offset: Any) -> Any:
+    lanes = 8 * FLOAT_BYTES // array.dtype.bitwidth
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, lanes), align=1)
+
+    return _Vector(array.dtype, lanes)(array, types.intp), emit
 
 
 def _store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
@@ -182,6 +191,7 @@ def _trailing_zeros(_: Any, word: Any) -> Any:
 
 
 load = intrinsic(prefer_literal=True)(_load)  # (array, offset, lanes)
+load_floats = intrinsic(_load_floats)  # (array, offset): FLOAT_BYTES of them
 store = intrinsic(_store)  # (array, offset, vector)
 splat = intrinsic(prefer_literal=True)(_splat)  # (NumPy scalar, lanes)
 lookup = intrinsic(_lookup)  # (bytes, offset, 64 indices below 16): bytes[offset + index] in every lane

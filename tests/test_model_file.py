@@ -78,7 +78,7 @@ def test_a_stack_comes_back_whole(load):
     assert model_bytes(load(GOOD_STACK)) == GOOD_STACK
 
 
-@pytest.mark.parametrize("name", unpack(GOOD_STACK)[1])
+@pytest.mark.parametrize("name", sorted(unpack(GOOD_STACK)[1]))
 def test_each_array_of_a_stack_is_checked(load, name):
     for change in (
         lambda _, arrays: arrays.pop(name),
@@ -158,7 +158,7 @@ def test_values_out_of_range(load, name, index, value):
         load(edited(lambda _, arrays: arrays[name].__setitem__(index, value)))
 
 
-@pytest.mark.parametrize("name", unpack(GOOD)[1])
+@pytest.mark.parametrize("name", sorted(unpack(GOOD)[1]))
 def test_each_array_is_checked_for_presence_shape_and_type(load, name):
     for change in (
         lambda _, arrays: arrays.pop(name),

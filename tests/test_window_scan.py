@@ -7,6 +7,7 @@ import pytest
 
 import gpuori
 from gpuori.backends.cpu import CpuBackend
+from gpuori.backends.cuda.classifiers import nodes_of
 from gpuori.methods import BUNDLED_METHODS
 from gpuori.models.calibration import SCORE_UNIT
 from gpuori.models.catalogue import SPECIES
@@ -41,7 +42,7 @@ def test_a_split_at_zero_holds_where_subnormals_count_as_zero(backend):
     forest = Forest(
         np.int32([3, 3]), np.int32([0, -1, -1] * 2), np.float32([under_zero, 0, 1, -under_zero, 0, 2]), 0.0, True
     )
-    assert forest.walk.nodes[[0, 3], 1].view(np.float32).tolist() == [-np.finfo(np.float32).tiny, 0]
+    assert nodes_of(forest).view(np.float32)[0, 1] == -np.finfo(np.float32).tiny
     assert backend.to_host(backend.classify(on_device(backend, rows), forest)).tolist() == [0, 1, 3]
 
 

@@ -28,7 +28,7 @@ from gpuori.scanning.finders import WindowFinder, finder_of
 from gpuori.scanning.repeats import mask_repeats
 from gpuori.scanning.scan import Scan
 
-_LEAST_BASES, _MOST_BASES = 100_000, 250_000_000
+_MOST_BASES = 250_000_000
 _GPU_FACTOR = 30  # A GPU is given this much more work, to fill it.
 _LINE = 60
 
@@ -77,26 +77,27 @@ def bench(
 
 
 def _measure(model: Model, device: str, scorer: str, threads: int, seconds: float) -> Iterator[Throughput]:
-    bases = int(np.clip(seconds / cpu_seconds(model, None, 1, 1), _LEAST_BASES, _MOST_BASES)) // _LINE * _LINE
+    per_thread = max(seconds / cpu_seconds(model, None, 1, 1), 2 * finder_of(model).batch_size(select_backend("cpu")))
     with tempfile.TemporaryDirectory(prefix="gpuori-") as folder:
         genome = Path(folder, "genome.fa")
-        _write_genome(genome, bases)
+        bases = _write_genome(genome, per_thread)
         backend = select_backend(device, 1, scorer=scorer)
         runs = [_stage_seconds(genome, model, backend) for _ in range(3)]
         for stage in runs[0]:
             yield Throughput(model.method, device, stage, 1, bases, min(run[stage] for run in runs))
         for count in sorted({1, threads}) if device == "cpu" else [threads]:
-            backend = select_backend(device, count, scorer=scorer)
+            backend, bases = select_backend(device, count, scorer=scorer), _write_genome(genome, count * per_thread)
             taken = min(_scan_seconds(genome, model, backend) for _ in range(3))
             yield Throughput(model.method, device, "scan", count, bases, taken)
 
 
-def _write_genome(path: Path, bases: int) -> None:
+def _write_genome(path: Path, wanted: float) -> int:
     ((_, codes),) = whole_records(GenomeReader(EXAMPLE))
-    lines = np.resize(LETTERS[codes], (bases // _LINE, _LINE))
+    lines = np.resize(LETTERS[codes], (int(min(wanted, _MOST_BASES)) // _LINE, _LINE))
     with open_output(path) as stream:
         stream.write(b">copies\n")
         stream.write(np.pad(lines, ((0, 0), (0, 1)), constant_values=ord("\n")).data)
+    return lines.size
 
 
 def _scan_seconds(genome: Path, model: Model, backend: Backend[Any]) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import xgboost
 
 from gpuori.errors import SetupError
-from gpuori.models.classifiers import LEAF, Forest, without_subnormals
+from gpuori.models.classifiers import LEAF, Forest
 
 _NO_PARENT = 2**31 - 1
 
@@ -66,7 +66,8 @@ def _tree(number: int, features: Any, values: Any, width: int) -> dict[str, Any]
     is_split, size = features != LEAF, len(features)
     lefts = 2 * np.cumsum(is_split) - 1
     # XGBoost goes right from its threshold on; a forest, only above its own.
-    conditions = np.where(is_split, without_subnormals(np.nextafter(values, np.float32(np.inf)), np.ceil), values)
+    conditions = np.where(is_split, np.nextafter(values, np.float32(np.inf)), values)
+    conditions[is_split & (values == 0)] = np.finfo(np.float32).tiny  # A GPU may take a subnormal for 0.
     return {
         "id": number,
         "tree_param": {"num_nodes": str(size), "num_feature": str(width), "num_deleted": "0", "size_leaf_vector": "1"},

@@ -31,7 +31,7 @@ class Species:
 
 SPECIES = (
     Species("sc", ("Saccharomyces cerevisiae",), ("sacCer3", "S288C", "budding yeast", "baker's yeast")),
-    Species("sp", ("Schizosaccharomyces pombe",), ("Sz. pombe", "fission yeast")),
+    Species("sp", ("Schizosaccharomyces pombe",), ("Sz. pombe", "fission yeast"), "svm"),
     Species("pp", ("Komagataella phaffii", "Pichia pastoris"), ("Pichia",)),
     Species("kl", ("Kluyveromyces lactis",)),
 )

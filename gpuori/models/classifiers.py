@@ -23,12 +23,6 @@ _FINITE = (-1e30, 1e30)
 _FLOAT32_LIMIT = 80
 
 
-def without_subnormals(thresholds: Rows, rounding: np.ufunc) -> Rows:
-    """CuPy compiles comparisons to take a subnormal for 0, and a split at 0 has one for its threshold."""
-    tiny = np.finfo(np.float32).tiny
-    return np.where(np.abs(thresholds) < tiny, rounding(thresholds.clip(-tiny, tiny) / tiny) * tiny, thresholds)
-
-
 class Walk(NamedTuple):
     """A forest as the kernels walk it: from a node to its `child`, or to the node after that if the feature is over
     the threshold. A leaf is its own child, under an infinite threshold, so every row can take `depths` steps."""
@@ -83,7 +77,7 @@ class Forest:
         children = own_root + 2 * (splits_before[:-1] - splits_before[own_root]) + 1
         fields = (
             np.maximum(self.features, 0),
-            np.where(is_split, without_subnormals(self.values, np.floor), np.float32(np.inf)).view(np.uint32),
+            np.where(is_split, self.values, np.float32(np.inf)).view(np.uint32),
             np.where(is_split, children, np.arange(len(is_split))),
             self.values.view(np.uint32),
         )

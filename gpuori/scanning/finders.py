@@ -84,7 +84,8 @@ class WindowFinder:
         return self.grid.window
 
     def batch_size(self, backend: Backend[Any]) -> int:
-        return min(backend.windows_per_batch * self.grid.step, backend.batch_size)
+        """With a small step it has more windows than usual, or it would be mostly overlap."""
+        return min(backend.windows_per_batch * max(self.grid.step, self.grid.window // 15), backend.batch_size)
 
     def score(self, backend: Backend[Any], batch: Batch) -> tuple[Sites, Scores]:
         _, starts, ends = self.windows(batch)

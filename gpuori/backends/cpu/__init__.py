@@ -39,7 +39,7 @@ class CpuBackend(Backend[HostBatch]):
     batch_size = 1 << 20
     sites_per_pass = 4000
     block_bytes = 8 << 20
-    windows_per_batch = 1 << 13
+    windows_per_batch = 1 << 11
     pass_bytes = 12 << 20
 
     def __init__(self, threads: int = 1) -> None:

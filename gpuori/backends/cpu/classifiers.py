@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gpuori import simd
 from gpuori.jit import kernel
 from gpuori.models.classifiers import Columns, Layer, Rows
-from gpuori.simd import FLOAT_LANES
+from gpuori.simd import FLOAT_BYTES
 
 Doubles = NDArray[np.float64]
 
@@ -67,6 +67,29 @@ def _exp_of_negative(x: float) -> float:
 
 
 @kernel
+def _multiply(inputs: NDArray[np.floating], panel: NDArray[np.floating], products: NDArray[np.floating]) -> None:
+    """A tile's sums stay in registers, and a run of the panel stays in the nearest cache while all rows pass it."""
+    one, zero = panel.dtype.type(1), simd.load_floats(np.zeros(_PANEL, panel.dtype), 0)
+    for first in range(0, len(panel), _RUN):
+        for lane in range(0, _PANEL, FLOAT_BYTES // panel.itemsize):
+            for row in range(0, len(inputs), _TILE):
+                t0 = t1 = t2 = t3 = t4 = t5 = zero
+                for i in range(first, min(first + _RUN, len(panel))):
+                    units, at = simd.load_floats(panel, i * _PANEL + lane), np.uint64(i)
+                    t0 = simd.multiply_add(t0, units, inputs[row, at])
+                    t1 = simd.multiply_add(t1, units, inputs[row + 1, at])
+                    t2 = simd.multiply_add(t2, units, inputs[row + 2, at])
+                    t3 = simd.multiply_add(t3, units, inputs[row + 3, at])
+                    t4 = simd.multiply_add(t4, units, inputs[row + 4, at])
+                    t5 = simd.multiply_add(t5, units, inputs[row + 5, at])
+                for index, total in enumerate((t0, t1, t2, t3, t4, t5)):
+                    place = (row + index) * _PANEL + lane
+                    if first:
+                        total = simd.multiply_add(total, simd.load_floats(products, place), one)
+                    simd.store(products, place, total)
+
+
+@kernel
 def score_layer(
     values: Rows,
     columns: Columns,
@@ -77,8 +100,8 @@ def score_layer(
     weights: Doubles,
     gamma: float,
 ) -> Doubles:
-    """A matrix product whose tiles are summed as they leave the registers. BLAS would write them all out, would start
-    threads of its own, and would round a row by its place in the batch."""
+    """A matrix product whose panels are summed as they are made. BLAS would write them all out, would start threads of
+    its own, and would round a row by its place in the batch."""
     width, padded = len(columns), -(-len(values) // _TILE) * _TILE
     inputs, spreads = np.zeros((padded, width), panels.dtype), np.zeros(padded)
     for row in range(len(values)):
@@ -89,38 +112,18 @@ def score_layer(
             square += np.float64(value) * value
         spreads[row] = gamma * square
 
-    sums, tile = np.zeros((padded, _PANEL)), np.zeros((_TILE, _PANEL), panels.dtype)
-    zero = simd.load(tile, 0, FLOAT_LANES)
-    one = panels.dtype.type(1)
+    sums, products = np.zeros((padded, _PANEL)), np.zeros((padded, _PANEL), panels.dtype)
     for panel in range(len(panels)):
+        _multiply(inputs, panels[panel], products)
         own_offsets, own_weights = offsets[panel * _PANEL :], weights[panel * _PANEL :]
-        for row in range(0, padded, _TILE):
-            for lane in range(0, _PANEL, FLOAT_LANES):
-                for first in range(0, width, _RUN):
-                    t0 = t1 = t2 = t3 = t4 = t5 = zero
-                    for i in range(first, min(first + _RUN, width)):
-                        units, at = simd.load(panels, (panel * width + i) * _PANEL + lane, FLOAT_LANES), np.uint64(i)
-                        t0 = simd.multiply_add(t0, units, inputs[row, at])
-                        t1 = simd.multiply_add(t1, units, inputs[row + 1, at])
-                        t2 = simd.multiply_add(t2, units, inputs[row + 2, at])
-                        t3 = simd.multiply_add(t3, units, inputs[row + 3, at])
-                        t4 = simd.multiply_add(t4, units, inputs[row + 4, at])
-                        t5 = simd.multiply_add(t5, units, inputs[row + 5, at])
-                    for index, total in enumerate((t0, t1, t2, t3, t4, t5)):
-                        place = index * _PANEL + lane
-                        if first:
-                            total = simd.multiply_add(total, simd.load(tile, place, FLOAT_LANES), one)
-                        simd.store(tile, place, total)
-            for index in range(_TILE):
-                products, totals, spread = tile[index], sums[row + index], spreads[row + index]
-                if gamma:
-                    for unit in range(len(totals)):
-                        totals[unit] += own_weights[unit] * _exp_of_negative(
-                            products[unit] + own_offsets[unit] - spread
-                        )
-                else:
-                    for unit in range(len(totals)):
-                        totals[unit] += own_weights[unit] * max(products[unit] + own_offsets[unit], 0.0)
+        for row in range(len(values)):
+            own, totals, spread = products[row], sums[row], spreads[row]
+            if gamma:
+                for unit in range(len(totals)):
+                    totals[unit] += own_weights[unit] * _exp_of_negative(own[unit] + own_offsets[unit] - spread)
+            else:
+                for unit in range(len(totals)):
+                    totals[unit] += own_weights[unit] * max(own[unit] + own_offsets[unit], 0.0)
     scores = np.zeros(len(values))
     for row in range(len(values)):
         for unit in range(_PANEL):

@@ -52,7 +52,7 @@ class CudaBackend(Backend[DeviceBatch]):
     batch_size = 1 << 23
     sites_per_pass = 1 << 16
     block_bytes = 32 << 20
-    windows_per_batch = 1 << 19
+    windows_per_batch = 1 << 17
     pass_bytes = 1 << 30
 
     def __init__(self, threads: int = 1) -> None:

@@ -1,6 +1,9 @@
 """The launchers of kernels/classifiers.cu. The matrix product between two of them is cuBLAS's."""
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gpuori.backends.cuda.device import Gpu
 from gpuori.backends.cuda.sources import BLOCK, ROW_TILE
@@ -8,12 +11,22 @@ from gpuori.backends.interface import DeviceArray
 from gpuori.models.classifiers import Forest, Inputs, Layer, Member
 
 
+@lru_cache(maxsize=1024)
+def nodes_of(forest: Forest) -> NDArray[np.uint32]:
+    """CuPy compiles comparisons to take a subnormal for 0, and a split at 0 has one for its threshold."""
+    nodes, tiny = forest.walk.nodes.copy(), np.finfo(np.float32).tiny
+    thresholds = nodes.view(np.float32)[:, 1]
+    thresholds[(-tiny < thresholds) & (thresholds < 0)] = -tiny
+    return nodes
+
+
 def score_forest(gpu: Gpu, values: DeviceArray, forest: Forest) -> DeviceArray:
     rows, width = values.shape
     scores = gpu.cupy.empty(rows, np.float64)
     gpu.launch(
         "score_forest", rows, ROW_TILE,
-        values, rows, width, *forest.walk, len(forest.sizes), np.float64(forest.bias), scores,
+        values, rows, width, nodes_of(forest), forest.walk.roots, forest.walk.depths,
+        len(forest.sizes), np.float64(forest.bias), scores,
     )  # fmt: skip
     return scores
 
