@@ -7,6 +7,8 @@ import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import xxhash
+
 from gpuori.backends.interface import Backend
 from gpuori.errors import GpuoriError, InputError, SetupError
 from gpuori.formats.genome import LabelledFile
@@ -41,11 +43,12 @@ class Outcome(NamedTuple):
 
 
 def digest_of(path: PathLike) -> str:
+    """SHA-256 would add a sixth to the time of a scan."""
     try:
         if os.path.exists(path) and not is_file(path):
             raise InputError(f"{path}: is not a plain file, as a batch needs")
         with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 
