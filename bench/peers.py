@@ -33,6 +33,7 @@ def draw(report: dict) -> None:
         "random forest / scikit-learn": scorers["random_forest"],
         "SVM / scikit-learn": scorers["svm"],
     }
+    plt.style.use("default")  # A peer sets another when it is imported.
     figure, axes = plt.subplots(figsize=(9, 4), layout="constrained")
     axes.bar_label(axes.barh(list(bars), [ratio - 1 for ratio in bars.values()], left=1, color="#14639e"),
                    [f"{ratio:,.{0 if ratio >= 10 else 1}f}" for ratio in bars.values()], padding=3)  # fmt: skip

@@ -172,7 +172,14 @@ def test_each_array_is_checked_for_presence_shape_and_type(load, name):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"min_distance": 0}, {"min_distance": 1.5}, {"min_score": "high"}, {"card": None}, {"calibration": {"slope": -1}}],
+    [
+        {"min_distance": 0},
+        {"min_distance": 1.5},
+        {"min_score": "high"},
+        {"card": None},
+        {"card": unpack(GOOD)[0]["model"]["card"] | {"name": "\ud800"}},
+        {"calibration": {"slope": -1}},
+    ],
 )
 def test_bad_fields(load, fields):
     with pytest.raises(gpuori.InputError, match="damaged"):

@@ -35,7 +35,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def title_of(model: Model) -> str:
-    return f"{model.card.title}, {model.method}"
+    return " ".join(f"{model.card.title}, {model.method}".split())
 
 
 def save_model(model: Model, path: PathLike) -> None:
@@ -133,6 +133,8 @@ def restore(hint: Any, rest: Any, prefix: str, arrays: Arrays) -> Any:
         return tuple(restore(arguments[0], item, f"{prefix}{index}.", arrays) for index, item in enumerate(rest))
     if not dataclasses.is_dataclass(kind):
         require(isinstance(rest, (int, float) if kind is float else kind), f"{prefix[:-1]} is no {kind.__name__}")
+        if kind is str:
+            rest.encode(errors="surrogateescape")  # JSON can hold text that no file can.
         return float(rest) if kind is float else rest
     values = {
         name: arrays[prefix + name] if _is_array(field) else restore(field, rest[name], f"{prefix}{name}.", arrays)
