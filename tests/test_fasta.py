@@ -171,6 +171,7 @@ REFUSED = {
     "repeated name": (CLEAN + b">left again\nACGT\n", "two records are named 'left'"),
     "protein": (b">p\nMKV\nMEEL\n", "line 3: 'E' is not a base; this looks like protein"),
     "FASTQ": (b"@read\nACGT\n+\nIIII\n", "line 1: this looks like FASTQ"),
+    "no-break space for a name": (b">\xc2\xa0\nACGT\n", "a header has no name"),
     "GenBank cut short": (b"\nLOCUS       X 4 bp\n", "GenBank record does not end in '//'"),
     "HTML": (b"<!DOCTYPE html>\n<html>", "line 1: this looks like HTML"),
     "UTF-16": (">a\nACGT\n".encode("utf-16"), "UTF-16"),

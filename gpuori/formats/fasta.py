@@ -45,7 +45,9 @@ class FastaReader:
                 raise self._error(fault, text, read)
             unread = text[read:]
             words = name_bytes[:named].tobytes().decode(errors="surrogateescape").split("\n")[:-1]
-            names = [(word.split() or [word])[0] for word in words]  # The kernel knows no no-break spaces.
+            if any(word.isspace() for word in words):  # The kernel knows no no-break spaces.
+                raise InputError(f"{self._source.label}: a header has no name after '>', only a no-break space")
+            names = [word.split()[0] for word in words]
             self._refuse_repeats(names)
             yield Piece(codes[:written], names, starts[:records].copy())
         if not self._seen:
