@@ -66,7 +66,7 @@ def compare(
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
-    """Cross-validate sefOri's six selectors with its seven classifiers."""
+    """Compare sefOri's selectors and classifiers."""
     with training_bar() as progress:
         report = gpuori.compare(
             positives,

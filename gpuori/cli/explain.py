@@ -31,7 +31,7 @@ def explain(
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say why a site scores as it does, and which edits would switch it off."""
+    """Say why a site scores so, and how to switch it off."""
     from gpuori.formats.output import open_outputs
     from gpuori.views.explanation import describe, writer_for
 

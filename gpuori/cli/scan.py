@@ -51,7 +51,7 @@ def scan(
     scorer: options.ScorerOption = options.Scorer.builtin,
     threads: options.Threads = None,
 ) -> None:
-    """Find the origins in a genome, and write them as BED, as other formats or as a report."""
+    """Find the origins in a genome or a plasmid."""
     started = time.perf_counter()
     from gpuori.scanning.scan import SMALL_INPUT
 

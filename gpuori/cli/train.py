@@ -30,7 +30,7 @@ def train(
     device: options.TrainingDevice = options.Device.cpu,
     threads: options.Threads = None,
 ) -> None:
-    """Learn a model from a genome and its origins, or from sets of sequences."""
+    """Learn a model from a genome, or from sets of sequences."""
     started = time.perf_counter()
     from gpuori.formats.output import open_output
     from gpuori.models.file import Model, model_bytes

@@ -23,7 +23,7 @@ def variants(
     device: options.ScanDevice = options.Device.auto,
     threads: options.Threads = None,
 ) -> None:
-    """Give the change in origin score that each variant makes on its own."""
+    """Give each variant's effect on origins, scored alone."""
     started = time.perf_counter()
     from gpuori.formats.output import open_output
     from gpuori.views.explanation import write_effects
