@@ -92,7 +92,7 @@ def find_sites(
     penalties = np.empty((2, len(codes)), np.uint8)
     # Sites of one kind stand over SITE_RADIUS apart.
     sites = np.empty(2 * len(limits) * (len(codes) // SITE_RADIUS + 1), np.int64)
-    count = np.int64(0)  # A literal 0 would have `_append_minima` compiled twice.
+    count = np.int64(0).item()  # A literal 0 would have `_append_minima` compiled twice.
     for motif in range(len(limits)):
         _sum_penalties(codes, pairs, by_pair[motif], by_code[motif], penalties[0], penalties[1])
         for strand in range(2):

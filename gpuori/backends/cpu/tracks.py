@@ -100,7 +100,7 @@ def mark_tracks(codes: Codes) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
         runs = island[i]
         island[i] |= (c[i] | g[i]) & _ahead(island, i, 1) & (runs << np.uint64(1) | before >> np.uint64(WORD - 1))
         before = runs
-    _keep_runs(island, np.int64(ISLAND), np.int64(1))  # With literals, it would be compiled twice.
+    _keep_runs(island, np.int64(ISLAND).item(), np.int64(1).item())  # Literals would have it compiled twice.
 
     bits = np.empty((words, TRACK_COUNT), np.uint64)
     for word in range(words):
