@@ -75,7 +75,7 @@ Negatives = Annotated[str, Option(metavar="FASTA", help="Non-origin sequences.")
 Folds = Annotated[int, Option(metavar="N", help="Outer folds.")]
 ShuffleLabels = Annotated[bool, Option("--shuffle-labels", help="The control: every AUC should be near 0.5.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed and inputs give the same result.")]
-SearchOption = Annotated[Search, Option(case_sensitive=False, help="paper is yORIpred's own, and takes hours.")]
+SearchOption = Annotated[Search, Option(case_sensitive=False, help="paper is yORIpred's own, and far slower.")]
 Stacker = Annotated[
     str, Option(metavar="C", help=f"The classifier of yORIpred's rounds: {', '.join(PAPER_CLASSIFIERS)}.")
 ]
