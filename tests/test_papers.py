@@ -301,3 +301,8 @@ def test_negatives_are_promoters_other_intergenic_dna_and_genes(data):
     upstream = np.where(forward, genes[:, 0] - middles[:, None], middles[:, None] - genes[:, 1])
     promoter = ~coding & ((upstream > 0) & (upstream < 350)).any(axis=1)
     assert min(coding.mean(), promoter.mean(), (~coding & ~promoter).mean()) > 0.15
+
+
+def test_a_seed_may_be_of_any_size():
+    model = gpuori.train_on_sets(POSITIVES, NEGATIVES, method="sefori", seed=2**40 + 3, threads=1)
+    assert (model.card.seed, accuracy(model) > 0.8) == (2**40 + 3, True)

@@ -67,7 +67,7 @@ def crossval(
     from gpuori.training.papers.nested import held_out_probabilities
     from gpuori.training.papers.statistics import auc_p_value, intervals, point_figures
 
-    sets, dealt, report = _dealt(positives, negatives, folds, shuffle_labels, seed)
+    sets, dealt, report = _dealt(positives, negatives, folds, shuffle_labels, trainer.settings.seed)
     found: dict[str, dict[str, Any]] = {}
     with trainer.resumable(sets.sequences) as settings:
         for name in names:
@@ -105,8 +105,10 @@ def compare(
     from gpuori.training.papers.models import encoded
     from gpuori.training.papers.statistics import point_figures
 
-    sets, dealt, report = _dealt(positives, negatives, folds, shuffle_labels, seed)
-    scores = comparison.compare(encoded("sefori", sets.sequences, sets.labels, dealt), columns, seed, trainer.workers)
+    sets, dealt, report = _dealt(positives, negatives, folds, shuffle_labels, trainer.settings.seed)
+    scores = comparison.compare(
+        encoded("sefori", sets.sequences, sets.labels, dealt), columns, trainer.settings.seed, trainer.workers
+    )
     pairs = [
         {"selector": selector, "classifier": classifier} | point_figures(unseen, sets.labels)
         for (selector, classifier), unseen in scores.items()

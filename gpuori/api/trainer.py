@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 TrainingProgress = Callable[[int, int], None]
 
 LEAST_CONTEXT = 60
-MOST_SEED = 2**31 - 1
+_LIBRARY_SEEDS = 2**31  # scikit-learn takes no larger one; the locator takes any.
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Trainer:
     ) -> "Trainer":
         thorough = one_of(SEARCHES, search, "search") == "paper"
         stacker, count = one_of(PAPER_CLASSIFIERS, stacker, "stacker"), thread_count(threads)
-        if not 0 <= seed <= MOST_SEED:
-            raise UsageError(f"the seed cannot be negative, or over {MOST_SEED:,} ({seed})")
+        if seed < 0:
+            raise UsageError(f"the seed cannot be negative ({seed})")
         with needing("train", "training"):
             import sklearn  # noqa: F401
             import xgboost  # noqa: F401
@@ -53,7 +53,10 @@ class Trainer:
             if progress:
                 progress(round(100 * done), 100)
 
-        return cls(Settings(thorough, stacker, seed, device), Workers(1 if device == "cuda" else count, advance))
+        return cls(
+            Settings(thorough, stacker, seed % _LIBRARY_SEEDS, device),
+            Workers(1 if device == "cuda" else count, advance),
+        )
 
     @contextmanager
     def resumable(self, data: Iterable[Codes]) -> Iterator["Settings"]:
