@@ -43,7 +43,7 @@ def scan(
         step: how far a window method's window moves, in bp. Default: the model's.
         region: "NAME:START-END", 1-based and inclusive. Gives the whole scan's calls that stand in it.
         circular: True if every record is a circle, or the names of those that are. GenBank says so itself.
-        device: "auto", "cpu" or "cuda". The calls are the same on each.
+        device: "auto", "cpu" or "cuda". The locator's calls are the same on each; other scores may differ by 1e-4.
         scorer: "builtin", or "rapids" for cuML and GPU XGBoost.
         threads: CPU threads. Default: every core.
         progress: called after each batch with the bases read, and their share of the input or None.
