@@ -50,6 +50,14 @@ class Batch:
         """[record]. A site sees half way round a circle. Any further, and it would meet its own surroundings again."""
         return np.where(self.circles > 0, np.minimum(self.circles // 2, NO_HORIZON), NO_HORIZON)
 
+    @property
+    def turns(self) -> NDArray[np.int64]:
+        """[record] after how many bases its coordinates start again. On a line, that is never reached."""
+        return np.where(self.circles > 0, self.circles, 1 << 60)
+
+    def owns(self, positions: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return (self.owned.start <= positions) & (positions < self.owned.stop)
+
     def record_at(self, positions: NDArray[np.int64]) -> NDArray[np.intp]:
         return np.searchsorted(self.starts, positions, side="right") - 1
 

@@ -56,7 +56,7 @@ class Circles:
     ) -> NDArray[np.int64]:
         """Onto the circle, or -1 for the copies that are not kept. For a batch that has been marked."""
         is_circle = np.array([name in self._names for name in batch.names])[records]
-        turns = np.where(batch.circles > 0, batch.circles, 1 << 60)[records]
+        turns = batch.turns[records]
         kept = ~is_circle | ((self._margin <= positions) & (positions < self._margin + turns))
         return np.where(kept, positions % turns, -1)
 

@@ -69,7 +69,7 @@ def _best_forward(finder: Finder, backend: Backend[Any], sequences: Sequence[Cod
         mask_repeats(batch.codes)
         sites, scores = score_batch(finder, backend, batch)
         centres = core_centres(sites, finder.shapes)
-        own = (batch.owned.start <= centres) & (centres < batch.owned.stop)
+        own = batch.owns(centres)
         return int(batch.names[0]) + batch.record_at(centres[own]), scores[own]
 
     best = np.full(len(sequences), NO_SCORE, np.int32)

@@ -88,7 +88,7 @@ def make_calls(
     starts = np.maximum(centres - shapes.extents[motif, 1 * reverse], batch.starts[records])
     ends = np.minimum(centres + 1 + shapes.extents[motif, 1 - reverse], batch.ends[records])
     order = np.lexsort((peaks, centres, starts))
-    order = order[(batch.owned.start <= starts[order]) & (starts[order] < batch.owned.stop)]
+    order = order[batch.owns(starts[order])]
     coordinates = np.stack([starts, ends, centres - HALF_CORE, centres + HALF_CORE + 1]) + batch.offsets[records]
     strands = np.where(shapes.stranded[motif], np.where(reverse, "-", "+"), ".")
     columns = (records[order], coordinates.T[order], calibration.probabilities(scores[order]), strands[order])

@@ -161,7 +161,7 @@ class Scan(Iterator[Call]):
         centres, region = core_centres(sites, self._finder.shapes), self.region or Region("")
         records = batch.record_at(centres)
         positions = self._circles.fold_positions(batch, records, centres + batch.offsets[records])
-        kept = (batch.owned.start <= centres) & (centres < batch.owned.stop) & (batch.codes[centres] != UNKNOWN)
+        kept = batch.owns(centres) & (batch.codes[centres] != UNKNOWN)
         kept &= (region.start <= positions) & (positions < region.end)
         track.add(batch.names, records[kept], positions[kept], self.calibration.probabilities(scores[kept]))
 

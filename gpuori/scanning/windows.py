@@ -50,7 +50,7 @@ class Grid:
         """Those that start in the batch's own stretch. Its margin must be at least a window."""
         firsts = np.maximum(batch.starts, batch.owned.start) + batch.offsets
         stops = np.minimum(batch.ends - self.window + 1, batch.owned.stop) + batch.offsets
-        turns = np.where(batch.circles > 0, batch.circles, 1 << 60)
+        turns = batch.turns
         per_turn = -(-turns // self.step)
         low, high = (at // turns * per_turn - (-(at % turns) // self.step) for at in (firsts, stops))
         counts = np.maximum(high - low, 0)
